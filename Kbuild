@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0
+subdir-ccflags-y := -I$(src)/include
+
+obj-m := stackdepot/
+ifdef CONFIG_KUNIT
+obj-m += kunit/
+endif

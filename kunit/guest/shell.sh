@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+. /guest/lib.sh
+
+load sdepot
+load notes
+stty onlcr
+cd "$D"
+echo "sdepot and the example driver are loaded; the modules are in /ko. Leave with 'exit'."
+setsid cttyhack sh || true

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/lockdep.h>
+#include <linux/percpu.h>
+#include <linux/processor.h>
+
+#include "bucket.h"
+
+/*
+ * A holder on another CPU is done in a microsecond, unless a hypervisor took its
+ * CPU away, so wait long. If we interrupted a holder, it cannot move until we
+ * return, and may be what another CPU waits for, so barely wait at all.
+ */
+#define SPINS		(1U << 20)
+#define NESTED_SPINS	(1U << 6)
+
+/* Raised before the lock is taken and lowered after it is dropped, for an NMI's sake. */
+static DEFINE_PER_CPU(unsigned int, lockers);
+
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+static struct lockdep_map bucket_map = {
+	.name = "sdepot_bucket",
+	.wait_type_inner = LD_WAIT_SPIN,
+};
+#endif
+
+/* Interrupts must be off from before this until after the unlock. */
+bool sdepot_bucket_trylock(struct sdepot_bucket *bucket)
+{
+	unsigned int spins = this_cpu_inc_return(lockers) > 1 ? NESTED_SPINS : SPINS;
+
+	barrier();
+	do {
+		int word = atomic_read(&bucket->word) & ~SDEPOT_BUCKET_LOCKED;
+
+		/* Pairs with sdepot_bucket_publish(). */
+		if (atomic_try_cmpxchg_acquire(&bucket->word, &word, word | SDEPOT_BUCKET_LOCKED)) {
+			spin_acquire(&bucket_map, 0, 1, _RET_IP_);
+			return true;
+		}
+		do {
+			cpu_relax();
+		} while (--spins && atomic_read(&bucket->word) & SDEPOT_BUCKET_LOCKED);
+	} while (spins);
+	this_cpu_dec(lockers);
+	return false;
+}
+
+void sdepot_bucket_unlock(struct sdepot_bucket *bucket, sdepot_id_t head)
+{
+	spin_release(&bucket_map, _RET_IP_);
+	sdepot_bucket_publish(bucket, head);
+	barrier();
+	this_cpu_dec(lockers);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A bucket is one word: the id at the head of its chain, and in the lowest bit
+ * the lock. Readers ignore the lock. A writer holds it with interrupts off, for
+ * one insert, split or removal, and one release store both publishes the new
+ * head and unlocks.
+ *
+ * Nobody waits for the lock without bound, so it cannot deadlock, and lockdep
+ * is told of it as a trylock. bit_spin_trylock() would not do: without SMP it
+ * sets no bit, and lets an NMI in.
+ */
+#ifndef _SDEPOT_BUCKET_H
+#define _SDEPOT_BUCKET_H
+
+#include <linux/atomic.h>
+#include <sdepot/depot.h>
+
+#define SDEPOT_BUCKET_LOCKED 1
+
+struct sdepot_bucket {
+	atomic_t word;
+};
+
+static __always_inline sdepot_id_t sdepot_bucket_head(const struct sdepot_bucket *bucket)
+{
+	/* Pairs with sdepot_bucket_publish(). */
+	return (u32)atomic_read_acquire(&bucket->word) >> 1;
+}
+
+/* For the lock's holder, who thereby unlocks, or for a bucket that nobody can reach yet. */
+static inline void sdepot_bucket_publish(struct sdepot_bucket *bucket, sdepot_id_t head)
+{
+	/* Pairs with sdepot_bucket_head() and sdepot_bucket_trylock(). */
+	atomic_set_release(&bucket->word, head << 1);
+}
+
+bool sdepot_bucket_trylock(struct sdepot_bucket *bucket);
+void sdepot_bucket_unlock(struct sdepot_bucket *bucket, sdepot_id_t head);
+
+#endif /* _SDEPOT_BUCKET_H */

@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The files of Documentation/debugfs.rst. debugfs keeps a depot alive through each
+ * open, read and write, but not a release. Lockdown refuses any file that has a
+ * write bit, so only "lookup" has one.
+ */
+#include <linux/ctype.h>
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "debugfs.h"
+#include "names.h"
+#include "print.h"
+#include "registry.h"
+#include "unwind.h"
+
+#define HEADING		"id %u\n"
+#define TEXT_LEN	((SDEPOT_MAX_FRAMES + 2) * (SDEPOT_NAME_LEN + 3))	/* of any stack */
+#define BY_ID_SHIFT	20
+
+static_assert(TEXT_LEN < BIT(BY_ID_SHIFT));
+
+static struct dentry *root;
+
+#define STAT(field) { #field, offsetof(struct sdepot_stats, field) }
+static const struct {
+	const char *key;
+	size_t offset;
+} stat_keys[] = {
+	STAT(stacks), STAT(bytes), STAT(max_bytes), STAT(dropped), STAT(truncated),
+	STAT(duplicates), STAT(refills), STAT(unloaded), STAT(names_lost),
+};
+
+static_assert(ARRAY_SIZE(stat_keys) == sizeof(struct sdepot_stats) / sizeof(u64));
+
+static u64 stat_value(const struct sdepot_stats *stats, size_t i)
+{
+	return *(const u64 *)((const void *)stats + stat_keys[i].offset);
+}
+
+static int summary_show(struct seq_file *seq, void *unused)
+{
+	struct sdepot_stats stats;
+	struct sdepot *depot;
+	size_t i;
+
+	seq_printf(seq, "%-16s", "name");
+	for (i = 0; i < ARRAY_SIZE(stat_keys); i++)
+		seq_printf(seq, " %10s", stat_keys[i].key);
+	seq_putc(seq, '\n');
+
+	if (mutex_lock_killable(&sdepot_registry_lock))
+		return -EINTR;
+	list_for_each_entry(depot, &sdepot_registry, node) {
+		sdepot_read_stats(depot, &stats);
+		seq_printf(seq, "%-16s", depot->name);
+		for (i = 0; i < ARRAY_SIZE(stat_keys); i++)
+			seq_printf(seq, " %10llu", stat_value(&stats, i));
+		seq_putc(seq, '\n');
+	}
+	mutex_unlock(&sdepot_registry_lock);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(summary);
+
+static int stats_show(struct seq_file *seq, void *unused)
+{
+	struct sdepot_stats stats;
+	size_t i;
+
+	sdepot_read_stats(seq->private, &stats);
+	for (i = 0; i < ARRAY_SIZE(stat_keys); i++)
+		seq_printf(seq, "%s: %llu\n", stat_keys[i].key, stat_value(&stats, i));
+	seq_printf(seq, "fast_unwind: %d\n", sdepot_unwind_is_fast());
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(stats);
+
+static int unwinder_show(struct seq_file *seq, void *unused)
+{
+	struct sdepot_unwind_stats stats = sdepot_unwind_read_stats();
+
+	seq_printf(seq, "fast_unwind: %d\nframes: %lu\nfallbacks: %lu\n", sdepot_unwind_is_fast(),
+		   stats.frames, stats.fallbacks);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(unwinder);
+
+/* The position in "stacks" is an id, so that each read resumes in constant time. */
+static void *stacks_at(struct sdepot_iter *iter, loff_t *pos)
+{
+	sdepot_id_t id;
+
+	iter->next = min_t(loff_t, *pos, iter->end);
+	id = sdepot_iter_next(iter);
+	if (id)
+		*pos = id;
+	return (void *)(unsigned long)id;
+}
+
+static void *stacks_start(struct seq_file *seq, loff_t *pos)
+{
+	struct sdepot_iter *iter = seq->private;
+
+	if (!*pos)
+		sdepot_iter_start(iter, file_inode(seq->file)->i_private);
+	return stacks_at(iter, pos);
+}
+
+static void *stacks_next(struct seq_file *seq, void *id, loff_t *pos)
+{
+	++*pos;
+	cond_resched();
+	return stacks_at(seq->private, pos);
+}
+
+static void stacks_stop(struct seq_file *seq, void *id)
+{
+}
+
+static int show_stack(struct seq_file *seq, sdepot_id_t id)
+{
+	seq_printf(seq, HEADING, id);
+	return sdepot_seq_print(seq, file_inode(seq->file)->i_private, id);
+}
+
+static int stacks_show(struct seq_file *seq, void *id)
+{
+	show_stack(seq, (unsigned long)id);
+	seq_putc(seq, '\n');
+	return 0;
+}
+
+static const struct seq_operations stacks_ops = {
+	.start	= stacks_start,
+	.next	= stacks_next,
+	.stop	= stacks_stop,
+	.show	= stacks_show,
+};
+
+static int stacks_open(struct inode *inode, struct file *file)
+{
+	return seq_open_private(file, &stacks_ops, sizeof(struct sdepot_iter));
+}
+
+static const struct file_operations stacks_fops = {
+	.owner		= THIS_MODULE,
+	.open		= stacks_open,
+	.read		= seq_read,
+	.llseek		= seq_lseek,
+	.release	= seq_release_private,
+};
+
+/*
+ * An open "lookup" answers the last write to it, and before any, the last write to
+ * the depot's. The answer is an id, the error of that write, or 0 for no write.
+ */
+static DEFINE_MUTEX(lookup_lock);
+
+static int lookup_show(struct seq_file *seq, void *unused)
+{
+	const struct sdepot *depot = file_inode(seq->file)->i_private;
+	long answer;
+
+	mutex_lock(&lookup_lock);
+	answer = (long)seq->private ?: depot->last_lookup;
+	seq->private = (void *)answer;
+	mutex_unlock(&lookup_lock);
+
+	if (answer <= 0)
+		return answer ?: -ENODATA;
+	return show_stack(seq, answer);
+}
+
+static long parse_id(struct sdepot *depot, const char *text)
+{
+	/* Not base 0, to which a leading zero means octal. */
+	unsigned int base = text[0] == '0' && tolower(text[1]) == 'x' ? 16 : 10;
+	sdepot_id_t id;
+	int err = kstrtou32(text, base, &id) ?: sdepot_fetch(depot, id, NULL, 0);
+
+	return err ?: (long)id;
+}
+
+static ssize_t lookup_write(struct file *file, const char __user *buf, size_t len, loff_t *pos)
+{
+	struct sdepot *depot = file_inode(file)->i_private;
+	struct seq_file *seq = file->private_data;
+	char *copy = len > PAGE_SIZE ? ERR_PTR(-E2BIG) : memdup_user_nul(buf, len);
+	long answer = PTR_ERR_OR_ZERO(copy);
+	bool blank = false;
+
+	if (!answer) {
+		bool has_nul = strlen(copy) != len;
+		const char *text = strim(copy);
+
+		blank = !*text && !has_nul;
+		answer = has_nul ? -EINVAL : parse_id(depot, text);
+		kfree(copy);
+	}
+
+	mutex_lock(&lookup_lock);
+	/* Shells write a line at a time, and an empty line after an id is no new question. */
+	if (blank && seq->private) {
+		answer = 0;
+	} else {
+		seq->private = (void *)answer;
+		depot->last_lookup = answer;
+	}
+	mutex_unlock(&lookup_lock);
+	*pos = 0;
+	return answer < 0 ? answer : len;
+}
+
+static int lookup_open(struct inode *inode, struct file *file)
+{
+	return single_open(file, lookup_show, NULL);
+}
+
+static const struct file_operations lookup_fops = {
+	.owner		= THIS_MODULE,
+	.open		= lookup_open,
+	.read		= seq_read,
+	.write		= lookup_write,
+	.llseek		= seq_lseek,
+	.release	= single_release,
+};
+
+/* A lookup that needs no write: the file position carries the id. */
+static ssize_t by_id_read(struct file *file, char __user *buf, size_t len, loff_t *pos)
+{
+	struct sdepot *depot = file_inode(file)->i_private;
+	loff_t offset = *pos & (BIT(BY_ID_SHIFT) - 1);
+	u64 id = *pos >> BY_ID_SHIFT;
+	ssize_t ret;
+	char *text;
+	int at;
+
+	ret = id > U32_MAX ? -ERANGE : sdepot_fetch(depot, id, NULL, 0);
+	if (ret)
+		return ret;
+	text = kvmalloc(TEXT_LEN, GFP_KERNEL);
+	if (!text)
+		return -ENOMEM;
+	at = sprintf(text, HEADING, (sdepot_id_t)id);
+	at += sdepot_snprint(depot, id, text + at, TEXT_LEN - at);
+	ret = simple_read_from_buffer(buf, len, &offset, text, at);
+	if (ret > 0)
+		*pos += ret;
+	kvfree(text);
+	return ret;
+}
+
+static const struct file_operations by_id_fops = {
+	.owner	= THIS_MODULE,
+	.read	= by_id_read,
+	.llseek	= default_llseek,
+};
+
+void sdepot_debugfs_add(struct sdepot *depot)
+{
+	depot->dir = debugfs_create_dir(depot->name, root);
+	debugfs_create_file("stats", 0400, depot->dir, depot, &stats_fops);
+	debugfs_create_file("stacks", 0400, depot->dir, depot, &stacks_fops);
+	debugfs_create_file("lookup", 0600, depot->dir, depot, &lookup_fops);
+	debugfs_create_file("by_id", 0400, depot->dir, depot, &by_id_fops);
+}
+
+void sdepot_debugfs_remove(struct sdepot *depot)
+{
+	debugfs_remove(depot->dir);
+}
+
+void sdepot_debugfs_init(void)
+{
+	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	debugfs_create_file("stats", 0400, root, NULL, &summary_fops);
+	debugfs_create_file("unwinder", 0400, root, NULL, &unwinder_fops);
+}
+
+void sdepot_debugfs_exit(void)
+{
+	debugfs_remove(root);
+}

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A depot's memory, from first to last, and its statistics. */
+#include <linux/err.h>
+#include <linux/export.h>
+#include <linux/slab.h>
+
+#include "depot.h"
+
+struct sdepot *sdepot_alloc(size_t max_bytes)
+{
+	struct sdepot_budget budget = { .max = max_bytes };
+	struct sdepot *depot = sdepot_budget_zalloc(&budget, sizeof(*depot), GFP_KERNEL);
+
+	if (!depot)
+		return NULL;
+	depot->budget = budget;
+	if (sdepot_table_init(&depot->table, &depot->budget) ||
+	    sdepot_store_init(&depot->store, &depot->budget) ||
+	    sdepot_reserve_init(depot)) {
+		sdepot_free(depot);
+		return NULL;
+	}
+	return depot;
+}
+
+/* No refill may be pending. */
+void sdepot_free(struct sdepot *depot)
+{
+	sdepot_store_free(&depot->store);
+	sdepot_table_free(&depot->table);
+	kvfree(depot);
+}
+
+/**
+ * sdepot_read_stats() - Read a depot's counters.
+ * @depot: The depot.
+ * @stats: Filled in. Each figure is exact, but they are not read at one instant.
+ *
+ * Context: Any.
+ * Return: 0, or -EINVAL and all zeros for a NULL or error @depot.
+ */
+int sdepot_read_stats(struct sdepot *depot, struct sdepot_stats *stats)
+{
+	if (IS_ERR_OR_NULL(depot)) {
+		*stats = (struct sdepot_stats){};
+		return -EINVAL;
+	}
+#define COUNT(counter) ((unsigned long)atomic_long_read(counter))
+	*stats = (struct sdepot_stats){
+		.stacks		= sdepot_table_count(&depot->table),
+		.bytes		= COUNT(&depot->budget.used),
+		.max_bytes	= depot->budget.max,
+		.dropped	= COUNT(&depot->counters[SDEPOT_DROPPED]),
+		.truncated	= COUNT(&depot->counters[SDEPOT_TRUNCATED]),
+		.duplicates	= COUNT(&depot->table.duplicates),
+		.refills	= COUNT(&depot->counters[SDEPOT_REFILLS]),
+		.unloaded	= COUNT(&depot->counters[SDEPOT_UNLOADED]),
+		.names_lost	= COUNT(&depot->counters[SDEPOT_NAMES_LOST]),
+	};
+#undef COUNT
+	return 0;
+}
+EXPORT_SYMBOL_GPL(sdepot_read_stats);

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The inside of a depot. Documentation/locking.rst has the rules for all of it. */
+#ifndef _SDEPOT_INTERNAL_DEPOT_H
+#define _SDEPOT_INTERNAL_DEPOT_H
+
+#include <linux/irq_work.h>
+#include <linux/mutex.h>
+#include <linux/rbtree_types.h>
+#include <linux/workqueue.h>
+
+#include "table.h"
+
+enum sdepot_counter {
+	SDEPOT_DROPPED,
+	SDEPOT_TRUNCATED,
+	SDEPOT_REFILLS,
+	SDEPOT_UNLOADED,
+	SDEPOT_NAMES_LOST,
+	SDEPOT_NR_COUNTERS
+};
+
+struct sdepot {
+	struct sdepot_store store;
+	struct sdepot_table table;
+	struct sdepot_budget budget;
+	atomic_long_t counters[SDEPOT_NR_COUNTERS];
+
+	/* Never held across an allocation, so a save from within reclaim can take it. */
+	struct mutex refill_lock;
+	struct irq_work refill_kick;
+	struct work_struct refill_work;
+
+	/* Under the registry's lock. */
+	struct list_head node;
+	struct rb_root texts;
+	struct dentry *dir;
+
+	long last_lookup;	/* under debugfs.c's lock: an id, or why there is none */
+	char name[SDEPOT_MAX_NAME + 1];
+};
+
+static inline void sdepot_count(struct sdepot *depot, enum sdepot_counter counter)
+{
+	atomic_long_inc(&depot->counters[counter]);
+}
+
+/* depot.c */
+struct sdepot *sdepot_alloc(size_t max_bytes);
+void sdepot_free(struct sdepot *depot);
+
+/* reserve.c */
+int sdepot_reserve_init(struct sdepot *depot);
+void sdepot_reserve_stop(struct sdepot *depot);
+bool sdepot_reserve_low(const struct sdepot *depot, u32 hash);
+bool sdepot_reserve_has_room(const struct sdepot *depot);
+gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp);
+
+/* save.c */
+#define SDEPOT_REFILL_FIRST (-1)
+s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr, gfp_t gfp);
+
+#endif /* _SDEPOT_INTERNAL_DEPOT_H */

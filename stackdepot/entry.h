@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where an interrupt's stack ends. filter_irq_stacks() cannot tell on x86: it cuts
+ * at page faults and misses NMIs. It misses softirqs everywhere, since their loop
+ * has moved out of the section that it knows.
+ */
+#ifndef _SDEPOT_ENTRY_H
+#define _SDEPOT_ENTRY_H
+
+#include <linux/preempt.h>
+#include <linux/ptrace.h>
+
+struct sdepot_text {
+	unsigned long start;
+	unsigned long size;
+};
+
+/* The function that calls softirq handlers. Empty if it was not found. */
+extern struct sdepot_text sdepot_softirq_loop;
+
+void sdepot_entry_init(void);
+
+/* A frame in here is the last one, in the current context. */
+static __always_inline struct sdepot_text sdepot_entry_text(void)
+{
+	return (struct sdepot_text){
+		.start = sdepot_softirq_loop.start,
+		.size = in_serving_softirq() ? sdepot_softirq_loop.size : 0,
+	};
+}
+
+static __always_inline bool sdepot_in_text(struct sdepot_text text, unsigned long ip)
+{
+	return ip - text.start < text.size;
+}
+
+#ifdef CONFIG_X86
+/* An exception that stays on its stack puts its registers this close to the old top. */
+#define SDEPOT_SAME_STACK (2 * sizeof(struct pt_regs))
+
+/* Whether @regs were saved by the hardirq or NMI that we are in, and not by a fault since. */
+static __always_inline bool sdepot_entry_regs(const struct pt_regs *regs)
+{
+	/* An NMI has a stack of its own. A breakpoint also counts as in_nmi(), but has none. */
+	if (in_nmi() && (IS_ENABLED(CONFIG_X86_32) ||
+			 READ_ONCE_NOCHECK(regs->sp) - (unsigned long)regs > SDEPOT_SAME_STACK))
+		return true;
+	/* A hardirq comes with interrupts on, and its handler keeps them off. */
+	return hardirq_count() >> HARDIRQ_SHIFT > nmi_count() >> NMI_SHIFT &&
+	       READ_ONCE_NOCHECK(regs->flags) & X86_EFLAGS_IF;
+}
+#endif
+
+#endif /* _SDEPOT_ENTRY_H */

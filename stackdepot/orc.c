@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Learning and forgetting unwind rules. The ORC tables are not exported, but the
+ * step that reads them is: run it over a stack whose every word tells its own
+ * position, and the result tells the rule.
+ */
+#include <linux/module.h>
+#include <linux/pid_namespace.h>
+#include <linux/rculist.h>
+#include <linux/sched/task.h>
+#include <asm/unwind.h>
+
+#include "orc.h"
+
+/* Not an address, so a rule that follows a pointer fails, and is left to the kernel. */
+#define TAG		0x5d00000000000000UL
+#define PROBE_SP	16
+#define PROBE_BP	32
+
+u64 sdepot_rules[1 << SDEPOT_RULE_BITS];
+static unsigned long probe_stack[1024] __ro_after_init;
+static DEFINE_PER_CPU(unsigned int, evictions);
+
+/* What one step did, as byte positions in probe_stack. */
+struct outcome {
+	enum sdepot_rule_kind kind;	/* SDEPOT_RULE_SP stands for either kind of call */
+	long top;			/* the caller's sp, or the pt_regs */
+	long saved_bp;			/* as in a rule, but in bytes */
+};
+
+static struct outcome probe(unsigned long ip, size_t sp, size_t bp)
+{
+	unsigned long base = (unsigned long)probe_stack;
+	struct unwind_state state = {
+		.stack_info = { STACK_TYPE_TASK, probe_stack, probe_stack + ARRAY_SIZE(probe_stack) },
+		/* The unwinder warns only about the current task's stack. */
+		.task = current == &init_task ? init_pid_ns.child_reaper : &init_task,
+		.ip = ip,
+		.sp = (unsigned long)&probe_stack[sp],
+		.bp = (unsigned long)&probe_stack[bp],
+	};
+	struct outcome out = { SDEPOT_RULE_KERNEL };
+	bool stepped = unwind_next_frame(&state);
+
+	/* That includes code with no ORC data, where the kernel guesses. */
+	if (state.error)
+		return out;
+
+	if (!stepped) {
+		out.kind = SDEPOT_RULE_END;
+	} else if (state.regs) {
+		out.top = (unsigned long)state.regs - base;
+		if (state.full_regs)
+			out.kind = SDEPOT_RULE_REGS;
+	} else {
+		out.top = state.sp - base;
+		if (state.bp != (unsigned long)&probe_stack[bp])
+			out.saved_bp = out.top - (state.bp - TAG);
+		if (!state.signal && state.ip == TAG + out.top - sizeof(long))
+			out.kind = SDEPOT_RULE_SP;
+	}
+	return out;
+}
+
+static union sdepot_rule derive(unsigned long ip)
+{
+	const union sdepot_rule opaque = { .ip = ip, .kind = SDEPOT_RULE_KERNEL };
+	struct outcome one = probe(ip, PROBE_SP, PROBE_BP), two;
+	union sdepot_rule rule = { .ip = ip, .kind = one.kind };
+	long offset;
+
+	if (one.kind == SDEPOT_RULE_KERNEL || one.kind == SDEPOT_RULE_END)
+		return rule;
+
+	/* Move sp by one word and bp by two, and see which of them the result follows. */
+	two = probe(ip, PROBE_SP + 1, PROBE_BP + 2);
+	if (two.kind != one.kind || two.saved_bp != one.saved_bp)
+		return opaque;
+	if (two.top == one.top + sizeof(long)) {
+		offset = one.top - PROBE_SP * sizeof(long);
+	} else if (two.top == one.top + 2 * sizeof(long) && one.kind == SDEPOT_RULE_SP) {
+		offset = one.top - PROBE_BP * sizeof(long);
+		rule.kind = SDEPOT_RULE_BP;
+	} else {
+		return opaque;
+	}
+
+	/* The walk checks only the two ends of a frame, so all it reads must lie between. */
+	rule.offset = offset;
+	rule.saved_bp = one.saved_bp / sizeof(long);
+	if (rule.offset != offset || rule.saved_bp * sizeof(long) != one.saved_bp ||
+	    one.saved_bp > offset || (rule.kind != SDEPOT_RULE_REGS && offset < sizeof(long)))
+		return opaque;
+	return rule;
+}
+
+/* Whether we hear of it before the code at @ip goes. Not so for BPF or ftrace's trampolines. */
+static bool lasts(unsigned long ip)
+{
+	const struct module *mod;
+
+	if (ip < MODULES_VADDR)
+		return ip > __START_KERNEL_map;
+	if (within_module_core(ip - 1, THIS_MODULE))
+		return true;
+	list_for_each_entry_rcu(mod, &THIS_MODULE->list, list) {
+		/* The list's own head is in the kernel image. */
+		if ((unsigned long)&mod->list < MODULES_VADDR)
+			continue;
+		if (within_module_core(ip - 1, mod))
+			return data_race(mod->state) == MODULE_STATE_LIVE ||
+			       data_race(mod->state) == MODULE_STATE_COMING;
+	}
+	return false;
+}
+
+/*
+ * The walk takes any cached address for a true one, so the graph tracer's stand-in
+ * must never get in. The kernel passes it on if it cannot find the original.
+ */
+static bool graph_traced(void)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	return data_race(current->ret_stack && current->curr_ret_depth >= 0);
+#else
+	return false;
+#endif
+}
+
+/* @ip is a return address that the kernel's unwinder has accepted. */
+union sdepot_rule sdepot_rule_learn(unsigned long ip)
+{
+	u32 home = sdepot_rule_home(ip);
+	union sdepot_rule rule = {};
+
+	if (graph_traced() || !lasts(ip))
+		return rule;
+	rule = derive(ip);
+	/* Evict from each side in turn, so that two busy addresses settle side by side. */
+	if (READ_ONCE(sdepot_rules[home]) &&
+	    (!READ_ONCE(sdepot_rules[home ^ 1]) || this_cpu_inc_return(evictions) & 1))
+		home ^= 1;
+	WRITE_ONCE(sdepot_rules[home], rule.word);
+	return rule;
+}
+
+static int forget(struct notifier_block *nb, unsigned long event, void *mod)
+{
+	size_t i;
+
+	if (event != MODULE_STATE_GOING)
+		return NOTIFY_DONE;
+	/* Whoever saw the module live in lasts() has written its rule after this. */
+	synchronize_rcu();
+	for (i = 0; i < ARRAY_SIZE(sdepot_rules); i++) {
+		union sdepot_rule rule = { READ_ONCE(sdepot_rules[i]) };
+
+		if (within_module_core((long)rule.ip - 1, mod))
+			WRITE_ONCE(sdepot_rules[i], 0);
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block notifier = { .notifier_call = forget };
+
+int __init sdepot_orc_init(void)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(probe_stack); i++)
+		probe_stack[i] = TAG + i * sizeof(long);
+	return register_module_notifier(&notifier);
+}
+
+void sdepot_orc_exit(void)
+{
+	unregister_module_notifier(&notifier);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A cache of the kernel's unwind rules. The rule for a return address holds as long
+ * as its code stays, and fits in one word with the address, so the cache needs no
+ * lock. Callers keep preemption off.
+ */
+#ifndef _SDEPOT_ORC_H
+#define _SDEPOT_ORC_H
+
+#include <linux/hash.h>
+#include <linux/types.h>
+
+#define SDEPOT_RULE_BITS 14
+
+enum sdepot_rule_kind {
+	SDEPOT_RULE_NONE,
+	SDEPOT_RULE_SP,		/* a call: the caller's sp is sp + offset */
+	SDEPOT_RULE_BP,		/* a call: the caller's sp is bp + offset */
+	SDEPOT_RULE_REGS,	/* an entry: a whole pt_regs is at sp + offset */
+	SDEPOT_RULE_END,	/* the outermost frame */
+	SDEPOT_RULE_KERNEL,	/* anything else: the kernel must take this step */
+};
+
+union sdepot_rule {
+	u64 word;
+	struct {
+		s32 ip;		/* all text is in the top 2 GiB */
+		u8 kind;
+		u8 saved_bp;	/* words below the caller's sp, or 0 if bp is untouched */
+		u16 offset;
+	};
+};
+
+extern u64 sdepot_rules[1 << SDEPOT_RULE_BITS];
+
+/* An address may be in this entry or its neighbour. */
+static __always_inline u32 sdepot_rule_home(unsigned long ip)
+{
+	return hash_32(ip, SDEPOT_RULE_BITS);
+}
+
+static __always_inline union sdepot_rule sdepot_rule_find(unsigned long ip)
+{
+	u32 home = sdepot_rule_home(ip);
+	union sdepot_rule rule = { READ_ONCE(sdepot_rules[home]) };
+
+	if (unlikely(rule.ip != ip)) {
+		rule.word = READ_ONCE(sdepot_rules[home ^ 1]);
+		if (rule.ip != ip)
+			rule.word = 0;
+	}
+	return rule;
+}
+
+union sdepot_rule sdepot_rule_learn(unsigned long ip);
+int sdepot_orc_init(void);
+void sdepot_orc_exit(void);
+
+#endif /* _SDEPOT_ORC_H */

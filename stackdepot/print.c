@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A stack as text: the same lines for the log, a buffer and debugfs. */
+#include <linux/export.h>
+#include <linux/seq_file.h>
+
+#include "names.h"
+#include "print.h"
+
+#define LINE "  %s\n"
+
+static int for_each_line(struct sdepot *depot, sdepot_id_t id,
+			 void (*emit)(void *to, const char *line), void *to)
+{
+	const struct sdepot_record *record;
+	struct sdepot_block *block;
+	char name[SDEPOT_NAME_LEN];
+	unsigned int i;
+	u32 place;
+
+	if (IS_ERR_OR_NULL(depot))
+		return -EINVAL;
+	place = sdepot_table_place(&depot->table, id);
+	if (!place)
+		return -ENOENT;
+
+	block = sdepot_block_at(&depot->store, place);
+	record = sdepot_record_at(block, place);
+	for (i = 0; i < record->nr; i++) {
+		sdepot_frame_name(block, record->index[i], name);
+		emit(to, name);
+	}
+	if (READ_ONCE(record->cut))
+		emit(to, "(truncated)");
+	return 0;
+}
+
+static void to_log(void *unused, const char *line)
+{
+	pr_warn(LINE, line);
+}
+
+/**
+ * sdepot_print() - Write a stack to the kernel log, in the form of sdepot_snprint().
+ * @depot: The depot.
+ * @id: Any value.
+ *
+ * Context: Wherever printk() is safe.
+ * Return: 0, -ENOENT if @id names no stack, or -EINVAL for a NULL or error @depot.
+ */
+int sdepot_print(struct sdepot *depot, sdepot_id_t id)
+{
+	return for_each_line(depot, id, to_log, NULL);
+}
+EXPORT_SYMBOL_GPL(sdepot_print);
+
+struct buffer {
+	char *buf;
+	size_t size;
+	size_t len;	/* of the whole text, even past @size */
+};
+
+static void to_buffer(void *to, const char *line)
+{
+	struct buffer *b = to;
+	size_t at = min(b->len, b->size);
+
+	b->len += snprintf(b->buf + at, b->size - at, LINE, line);
+}
+
+/**
+ * sdepot_snprint() - Write a stack to a buffer, a line for each frame.
+ * @depot: The depot.
+ * @id: Any value.
+ * @buf: Gets as much as fits, and always a NUL. Empty after an error.
+ * @size: Of @buf. With 0, @buf may be NULL.
+ *
+ * A line is two spaces and ``function+0xoffset/0xsize [module]``, with
+ * ``(unloaded)`` in front if that code has gone. No address is ever shown: a frame
+ * with no symbol is ``?``.
+ *
+ * Context: Any.
+ * Return: The length of the whole text, as from snprintf(); -ENOENT if @id names
+ * no stack; or -EINVAL for a NULL or error @depot or NULL @buf.
+ */
+int sdepot_snprint(struct sdepot *depot, sdepot_id_t id, char *buf, size_t size)
+{
+	struct buffer b = { buf, min_t(size_t, size, INT_MAX) };
+
+	if (size && !buf)
+		return -EINVAL;
+	if (size)
+		*buf = '\0';
+	return for_each_line(depot, id, to_buffer, &b) ?: b.len;
+}
+EXPORT_SYMBOL_GPL(sdepot_snprint);
+
+static void to_seq(void *seq, const char *line)
+{
+	seq_printf(seq, LINE, line);
+}
+
+int sdepot_seq_print(struct seq_file *seq, struct sdepot *depot, sdepot_id_t id)
+{
+	return for_each_line(depot, id, to_seq, seq);
+}

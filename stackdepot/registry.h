@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _SDEPOT_REGISTRY_H
+#define _SDEPOT_REGISTRY_H
+
+#include <linux/list.h>
+#include <linux/mutex.h>
+
+/* Every depot, oldest first. */
+extern struct list_head sdepot_registry;
+extern struct mutex sdepot_registry_lock;
+
+void sdepot_registry_exit(void);
+
+#endif /* _SDEPOT_REGISTRY_H */

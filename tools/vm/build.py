@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Our modules, built for a guest kernel in a copy of the checkout under build/."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from host import JOBS, TOP, Failure, step
+from kernels import Kernel
+
+SOURCES = ("Kbuild", "include", "stackdepot", "kunit", "Documentation/examples")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A fault that is put into the copy, to show that a test notices it."""
+    name: str
+    path: str
+    old: str
+    new: str
+
+
+def mirror(into: Path, edit: Edit | None) -> None:
+    """Write only what differs, so that make rebuilds only that."""
+    for top in SOURCES:
+        for path in [TOP / top, *(TOP / top).rglob("*")]:
+            if not re.fullmatch(r"Kbuild|Makefile|[\w-]+\.[ch]", path.name):
+                continue
+            relative = path.relative_to(TOP)
+            text = path.read_text()
+            if edit and str(relative) == edit.path:
+                if text.count(edit.old) != 1:
+                    raise Failure(f"the edit '{edit.name}' no longer fits {edit.path}")
+                text = text.replace(edit.old, edit.new)
+            copy = into / relative
+            if not copy.exists() or copy.read_text() != text:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_text(text)
+
+
+def kbuild(kernel: Kernel, title: str, folder: Path, *args: str) -> str:
+    return step(f"{title} for {kernel.name}", "make", "-s", JOBS, "-C", kernel.kdir, f"M={folder}",
+                *kernel.arch.make, "KCFLAGS=-Werror", *args)
+
+
+def modules(kernel: Kernel, folders: tuple[str, ...], edit: Edit | None = None) -> list[Path]:
+    """Build sdepot, then each of the folders as an outside driver would be."""
+    tree = TOP / "build" / (f"{kernel.name}-{edit.name}" if edit else kernel.name)
+    mirror(tree, edit)
+    # An edited copy is for one test, and needs no KUnit suites.
+    kbuild(kernel, "building sdepot", tree, *(["CONFIG_KUNIT="] if edit else []), "modules")
+    for folder in folders:
+        kbuild(kernel, f"building {folder}", tree / folder, f"SDEPOT={tree}",
+               f"KBUILD_EXTRA_SYMBOLS={tree}/Module.symvers", "modules")
+    return [ko for folder in ("stackdepot", "kunit", *folders) for ko in (tree / folder).glob("*.ko")]

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One boot of one kernel: its initramfs and its command line."""
+
+import functools
+import lzma
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import build
+import kernels
+from host import TOP, output, step
+from kernels import Kernel
+
+
+@dataclass(frozen=True)
+class Guest:
+    kernel: str
+    script: str  # in kunit/guest, with its arguments
+    folders: tuple[str, ...] = ("kunit/guest/modules",)  # of modules to build beside sdepot
+    drivers: tuple[str, ...] = ()  # the kernel's own modules that the script loads
+    programs: tuple[str, ...] = ()  # C files to build, or this machine's own programs
+    cmdline: str = ""
+    memory: int = 1024
+    icount: bool = False  # one CPU, whose clock counts instructions
+    edit: build.Edit | None = None
+
+
+def place(root: Path, file: Path, at: Path) -> None:
+    target = root / at.relative_to("/")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(file, target)
+
+
+def place_program(root: Path, program: str) -> None:
+    if program.endswith(".c"):
+        step(f"building {program}", "gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-static",
+             TOP / program, "-o", root / "bin" / Path(program).stem)
+    else:
+        for path in [program, *re.findall(r"/\S+", output("ldd", program))]:
+            place(root, Path(path), Path("/host" + path if path == program else path))
+
+
+def place_drivers(root: Path, kernel: Kernel, drivers: tuple[str, ...]) -> None:
+    plan = output("/sbin/modprobe", "-d", kernel.root, "-S", kernel.release, "-a",
+                  "--show-depends", *drivers)
+    with open(root / "drivers", "w") as order:
+        for path in dict.fromkeys(map(Path, re.findall(r"^insmod (\S+)", plan, re.M))):
+            name = path.name.removesuffix(".xz")
+            data = path.read_bytes()
+            (root / "ko" / name).write_bytes(lzma.decompress(data) if path.suffix == ".xz" else data)
+            print(name, file=order)
+
+
+def initramfs(guest: Guest, kernel: Kernel) -> Path:
+    root = TOP / "build/root"
+    shutil.rmtree(root, ignore_errors=True)
+    place(root, kernels.busybox(kernel.arch), Path("/bin/busybox"))
+    place(root, TOP / "tools/vm/init", Path("/init"))
+    for module in build.modules(kernel, guest.folders, guest.edit):
+        place(root, module, Path("/ko", module.name))
+    for script in (TOP / "kunit/guest").glob("*.sh"):
+        place(root, script, Path("/guest", script.name))
+    (root / "corpus").mkdir()
+    for packed in (TOP / "kunit/corpus").glob("*.xz"):
+        (root / "corpus" / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
+    for program in guest.programs:
+        place_program(root, program)
+    if guest.drivers:
+        place_drivers(root, kernel, guest.drivers)
+    (root / "job").write_text(f"exec sh /guest/{guest.script}\n")
+
+    archive = root.with_suffix(".cpio")
+    names = "".join(f"{path.relative_to(root)}\n" for path in sorted(root.rglob("*")))
+    subprocess.run(["cpio", "--quiet", "-o", "-H", "newc", "-R", "0:0", "-O", archive], cwd=root,
+                   input=names, text=True, check=True)
+    return archive
+
+
+@functools.cache
+def kvm_works() -> bool:
+    """/dev/kvm can be there and yet refuse a guest, so start one."""
+    trial = ["qemu-system-x86_64", "-accel", "kvm", "-cpu", "max", "-nodefaults", "-display",
+             "none", "-monitor", "stdio"]
+    return subprocess.run(trial, input=b"quit\n", capture_output=True).returncode == 0
+
+
+def command(guest: Guest) -> list[str]:
+    """Prepare all that the guest needs, and return the command that boots it."""
+    kernel = kernels.prepare(guest.kernel)
+    archive = initramfs(guest, kernel)
+    cmdline = (f"console={kernel.arch.console} loglevel=4 panic=-1 oops=panic panic_on_warn=1 "
+               f"kunit.enable=1 {guest.cmdline}")
+    if not kernel.arch.machine:
+        return [str(kernel.image), f"mem={guest.memory}M", f"initrd={archive}", "con=null",
+                "con0=fd:0,fd:1", f"uml_dir={archive.parent}", "STOP=poweroff", *cmdline.split()]
+
+    if guest.icount:
+        cpus = "-accel tcg -icount shift=0,sleep=off -smp 1"
+    elif kernel.arch.debian != "arm64" and kvm_works():
+        cpus = "-accel kvm -smp 2"
+    else:
+        cpus = "-accel tcg,thread=multi -smp 2"
+    return [*kernel.arch.machine, *cpus.split(), "-m", str(guest.memory), "-nodefaults",
+            "-display", "none", "-serial", "mon:stdio", "-no-reboot", "-kernel", str(kernel.image),
+            "-initrd", str(archive), "-append", cmdline]
