@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """One boot of one kernel: its initramfs and its command line."""
 
-import functools
 import lzma
+import os
 import re
 import shutil
 import subprocess
@@ -55,7 +55,7 @@ def place_drivers(root: Path, kernel: Kernel, drivers: tuple[str, ...]) -> None:
 
 
 def initramfs(guest: Guest, kernel: Kernel) -> Path:
-    root = TOP / "build/root"
+    root = TOP / "build" / f"root-{kernel.name}"
     shutil.rmtree(root, ignore_errors=True)
     place(root, kernels.busybox(kernel.arch), Path("/bin/busybox"))
     place(root, TOP / "tools/vm/init", Path("/init"))
@@ -72,19 +72,17 @@ def initramfs(guest: Guest, kernel: Kernel) -> Path:
         place_drivers(root, kernel, guest.drivers)
     (root / "job").write_text(f"exec sh /guest/{guest.script}\n")
 
-    archive = root.with_suffix(".cpio")
+    archive = Path(f"{root}.cpio")
     names = "".join(f"{path.relative_to(root)}\n" for path in sorted(root.rglob("*")))
     subprocess.run(["cpio", "--quiet", "-o", "-H", "newc", "-R", "0:0", "-O", archive], cwd=root,
                    input=names, text=True, check=True)
     return archive
 
 
-@functools.cache
 def kvm_works() -> bool:
-    """/dev/kvm can be there and yet refuse a guest, so start one."""
-    trial = ["qemu-system-x86_64", "-accel", "kvm", "-cpu", "max", "-nodefaults", "-display",
-             "none", "-monitor", "stdio"]
-    return subprocess.run(trial, input=b"quit\n", capture_output=True).returncode == 0
+    """A /dev/kvm with no hardware behind it accepts a guest, and then cannot run it."""
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    return bool(flags & {"vmx", "svm"}) and os.access("/dev/kvm", os.R_OK | os.W_OK)
 
 
 def command(guest: Guest) -> list[str]:
