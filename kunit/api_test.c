@@ -200,16 +200,15 @@ static void iterator_visits_old_stacks_while_saves_go_on(struct kunit *test)
 {
 	struct sdepot *depot = test_depot(test, 0);
 	unsigned int old = 0, next = 3000, i;
-	sdepot_id_t id, previous = 0;
 	struct sdepot_iter iter;
+	sdepot_id_t id;
 	bool *is_old = test_array(test, SZ_64K, sizeof(bool));
 
 	for (i = 0; i < 3000; i++)
 		is_old[save_stack(depot, nth_stack(i), GFP_KERNEL)] = true;
 	sdepot_for_each(id, &iter, depot) {
-		KUNIT_ASSERT_GT(test, id, previous);
-		previous = id;
 		old += is_old[id];
+		is_old[id] = false;
 		save_range(depot, next, next + 3, GFP_KERNEL);
 		next += 3;
 	}

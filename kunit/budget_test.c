@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The budget, the reserve, and what a depot really takes from the kernel. */
+#include <linux/mm.h>
 #include <linux/vmalloc.h>
 #include <linux/vmstat.h>
 
@@ -45,7 +46,7 @@ static void last_possible_id_round_trips(struct kunit *test)
 		KUNIT_ASSERT_TRUE(test, !id || id_names(depot, id, stack));
 		last = max(last, id);
 	}
-	KUNIT_EXPECT_EQ(test, last, depot->table.nr_slots - 1);
+	KUNIT_EXPECT_EQ(test, last, depot->table.ids.nr_slots - 1);
 }
 
 static void budgets_are_used_and_never_exceeded(struct kunit *test)
@@ -63,7 +64,7 @@ static void budgets_are_used_and_never_exceeded(struct kunit *test)
 			KUNIT_ASSERT_LE(test, stats_of(depot).bytes, budgets[i]);
 		KUNIT_EXPECT_GT(test, n, 400);
 		/* The first failure comes within one step of the room that names need. */
-		KUNIT_EXPECT_GT(test, stats_of(depot).bytes, budgets[i] / 8 * 7 - SDEPOT_CHUNK);
+		KUNIT_EXPECT_GT(test, stats_of(depot).bytes, budgets[i] / 8 * 7 - sizeof(struct sdepot_chunk));
 	}
 }
 

@@ -87,13 +87,14 @@ static void raw_lock_block_boundary_low_memory(struct kunit *test)
 {
 	static DEFINE_RAW_SPINLOCK(lock);
 	struct sdepot *depot = test_depot(test, 0);
+	struct sdepot_block *first = sdepot_block(&depot->table.store, 0);
 	struct page *page, *next;
 	unsigned int failed = 0;
 	LIST_HEAD(hoard);
 	u64 bytes;
 	u32 n = 0;
 
-	while (depot->store.nr_blocks == 1)
+	while (!rcu_access_pointer(first->spare))
 		save_stack(depot, nth_stack(n++), GFP_KERNEL);
 	bytes = stats_of(depot).bytes;
 	/* The worker would call the OOM killer on our hoard. */
@@ -104,7 +105,7 @@ static void raw_lock_block_boundary_low_memory(struct kunit *test)
 	}
 
 	raw_spin_lock_irq(&lock);
-	while (!atomic_read(&depot->store.open) && !failed)
+	while (rcu_access_pointer(depot->table.store.open) == first && !failed)
 		failed = !save_stack(depot, nth_stack(n++), GFP_NOWAIT);
 	/* On to the end of the reserve, where an allocation would be most tempting. */
 	save_range(depot, n, n + 5000, GFP_ATOMIC);

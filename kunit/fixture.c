@@ -4,6 +4,10 @@
 
 #include "fixture.h"
 
+unsigned int test_many = 100000;
+module_param_named(many, test_many, uint, 0400);
+MODULE_PARM_DESC(many, "Stacks in the largest test, at about 40 bytes each; others scale with it");
+
 static void keep(struct kunit *test, kunit_resource_free_t free, void *data)
 {
 	struct kunit_resource *res = kzalloc(sizeof(*res), GFP_KERNEL);

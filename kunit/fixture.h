@@ -7,6 +7,8 @@
 #include "corpus.h"
 #include "stacks.h"
 
+extern unsigned int test_many;
+
 /* What these return is freed when the test ends. */
 struct sdepot *test_depot(struct kunit *test, size_t max_bytes);
 const struct corpus *test_corpus(struct kunit *test, const char *name);

@@ -39,6 +39,11 @@ static inline sdepot_id_t save_stack(struct sdepot *depot, struct test_stack sta
 	return sdepot_save(depot, stack.frames, stack.nr, gfp);
 }
 
+static inline sdepot_id_t get_stack(struct sdepot *depot, struct test_stack stack, gfp_t gfp)
+{
+	return sdepot_get(depot, stack.frames, stack.nr, gfp);
+}
+
 static inline bool id_names(struct sdepot *depot, sdepot_id_t id, struct test_stack stack)
 {
 	unsigned long frames[TEST_DEPTH + 1];

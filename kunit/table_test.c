@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Equal stacks get equal ids, and no others do, however the table is loaded. */
-#include <linux/moduleparam.h>
 #include <linux/prandom.h>
 
 #include "fixture.h"
-
-static unsigned int many = 100000;
-module_param(many, uint, 0400);
-MODULE_PARM_DESC(many, "Stacks in the test of a large depot, at about 50 bytes each");
 
 static void round_trip(struct kunit *test, const char *name, unsigned int nr_stacks)
 {
@@ -87,13 +82,13 @@ static void equal_hashes_get_distinct_ids(struct kunit *test)
 	struct sdepot *depot = test_depot(test, 0);
 	u32 n;
 
-	/* One partition takes them all, so the table grows and their chain is split. */
+	/* The table grows meanwhile, and their chain is split. */
 	for (n = 0; n < 1500; n++) {
 		KUNIT_ASSERT_EQ(test, hash_of(depot, colliding_stack(depot, n)),
 				hash_of(depot, colliding_stack(depot, 0)));
 		ids[n] = save_stack(depot, colliding_stack(depot, n), GFP_KERNEL);
 	}
-	KUNIT_EXPECT_GT(test, depot->table.nr_buckets, 2 * SDEPOT_CHUNK_BUCKETS);
+	KUNIT_EXPECT_GT(test, depot->table.nr_buckets, 2 * SDEPOT_CHUNK_SLOTS);
 	for (n = 0; n < 1500; n++) {
 		KUNIT_ASSERT_TRUE(test, id_names(depot, ids[n], colliding_stack(depot, n)));
 		KUNIT_ASSERT_EQ(test, save_stack(depot, colliding_stack(depot, n), 0), ids[n]);
@@ -111,13 +106,13 @@ static void every_bit_of_every_frame_counts(struct kunit *test)
 		u32 place;
 
 		stack.nr = nr;
-		place = sdepot_table_place(&depot->table, save_stack(depot, stack, GFP_KERNEL));
-		KUNIT_ASSERT_TRUE(test, sdepot_store_equal(&depot->store, place, stack.frames, nr));
+		place = sdepot_slot(&depot->table.ids, save_stack(depot, stack, GFP_KERNEL))->place;
+		KUNIT_ASSERT_TRUE(test, sdepot_store_equal(&depot->table.store, place, stack.frames, nr));
 		for (i = 0; i < nr; i++) {
 			for (bit = 0; bit < BITS_PER_LONG; bit++) {
 				other = stack;
 				other.frames[i] ^= BIT(bit);
-				KUNIT_ASSERT_FALSE(test, sdepot_store_equal(&depot->store, place,
+				KUNIT_ASSERT_FALSE(test, sdepot_store_equal(&depot->table.store, place,
 									    other.frames, nr));
 				same_hash += hash_of(depot, other) == hash_of(depot, stack);
 			}
@@ -146,22 +141,22 @@ static void many_stacks_fit_in_short_chains(struct kunit *test)
 	unsigned int longest = 0, len, n;
 	sdepot_id_t id;
 
-	KUNIT_ASSERT_EQ(test, save_range(depot, 0, many, GFP_KERNEL), 0);
-	for (n = 0; n < many; n++, cond_resched())
+	KUNIT_ASSERT_EQ(test, save_range(depot, 0, test_many, GFP_KERNEL), 0);
+	for (n = 0; n < test_many; n++, cond_resched())
 		if (!id_names(depot, save_stack(depot, nth_stack(n), 0), nth_stack(n)))
 			break;
-	KUNIT_EXPECT_EQ(test, n, many);
-	KUNIT_EXPECT_EQ(test, stats_of(depot).stacks, many);
+	KUNIT_EXPECT_EQ(test, n, test_many);
+	KUNIT_EXPECT_EQ(test, stats_of(depot).stacks, test_many);
 
-	KUNIT_EXPECT_GE(test, table->nr_buckets, many);
+	KUNIT_EXPECT_GE(test, table->nr_buckets, test_many);
 	for (n = 0; n < table->nr_buckets; n++) {
 		id = sdepot_bucket_head(sdepot_bucket(table, n));
 		for (len = 0; id; len++)
-			id = sdepot_slot(table, id)->link & table->id_mask;
+			id = sdepot_slot(&table->ids, id)->link & table->ids.mask;
 		longest = max(longest, len);
 	}
 	KUNIT_EXPECT_LE(test, longest, 24);
-	kunit_info(test, "%u stacks in %llu bytes", many, stats_of(depot).bytes);
+	kunit_info(test, "%u stacks in %llu bytes", test_many, stats_of(depot).bytes);
 }
 
 static struct kunit_case cases[] = {

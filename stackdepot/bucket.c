@@ -45,7 +45,7 @@ bool sdepot_bucket_trylock(struct sdepot_bucket *bucket)
 	return false;
 }
 
-void sdepot_bucket_unlock(struct sdepot_bucket *bucket, sdepot_id_t head)
+void sdepot_bucket_unlock(struct sdepot_bucket *bucket, u32 head)
 {
 	spin_release(&bucket_map, _RET_IP_);
 	sdepot_bucket_publish(bucket, head);

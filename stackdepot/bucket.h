@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A bucket is one word: the id at the head of its chain, and in the lowest bit
+ * A bucket is one word: the slot at the head of its chain, and in the lowest bit
  * the lock. Readers ignore the lock. A writer holds it with interrupts off, for
  * one insert, split or removal, and one release store both publishes the new
  * head and unlocks.
@@ -13,7 +13,6 @@
 #define _SDEPOT_BUCKET_H
 
 #include <linux/atomic.h>
-#include <sdepot/depot.h>
 
 #define SDEPOT_BUCKET_LOCKED 1
 
@@ -21,20 +20,20 @@ struct sdepot_bucket {
 	atomic_t word;
 };
 
-static __always_inline sdepot_id_t sdepot_bucket_head(const struct sdepot_bucket *bucket)
+static __always_inline u32 sdepot_bucket_head(const struct sdepot_bucket *bucket)
 {
 	/* Pairs with sdepot_bucket_publish(). */
 	return (u32)atomic_read_acquire(&bucket->word) >> 1;
 }
 
 /* For the lock's holder, who thereby unlocks, or for a bucket that nobody can reach yet. */
-static inline void sdepot_bucket_publish(struct sdepot_bucket *bucket, sdepot_id_t head)
+static inline void sdepot_bucket_publish(struct sdepot_bucket *bucket, u32 head)
 {
 	/* Pairs with sdepot_bucket_head() and sdepot_bucket_trylock(). */
 	atomic_set_release(&bucket->word, head << 1);
 }
 
 bool sdepot_bucket_trylock(struct sdepot_bucket *bucket);
-void sdepot_bucket_unlock(struct sdepot_bucket *bucket, sdepot_id_t head);
+void sdepot_bucket_unlock(struct sdepot_bucket *bucket, u32 head);
 
 #endif /* _SDEPOT_BUCKET_H */

@@ -1,14 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The count of a depot's bytes. Memory is charged before the depot keeps it. */
+/* Allocation, and the count of a depot's bytes. Memory is charged before the depot keeps it. */
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "budget.h"
+
+/* @gfp allows blocking. The result takes sdepot_cost(@size), and goes to kvfree(). */
+void *sdepot_zalloc(size_t size, gfp_t gfp)
+{
+	bool restricted = (gfp & (GFP_KERNEL | __GFP_NOLOCKDEP)) != GFP_KERNEL;
+	/* vmalloc() gets page tables with GFP_KERNEL, whatever it is told. */
+	unsigned int scope = restricted ? memalloc_noio_save() : 0;
+	void *mem;
+
+	gfp |= __GFP_ZERO | __GFP_NOWARN;
+	/* kvmalloc() would round a packed block back up to a power of two. */
+	mem = size <= PAGE_SIZE || is_power_of_2(size) ? kvmalloc(size, gfp) : __vmalloc(size, gfp);
+	if (restricted)
+		memalloc_noio_restore(scope);
+	return mem;
+}
+
+size_t sdepot_cost(size_t size)
+{
+	return size <= PAGE_SIZE ? kmalloc_size_roundup(size) : PAGE_ALIGN(size);
+}
 
 bool sdepot_budget_charge(struct sdepot_budget *budget, size_t size)
 {
 	long used = atomic_long_read(&budget->used);
 
-	size = kmalloc_size_roundup(size);
+	size = sdepot_cost(size);
 	do {
 		if (size > budget->max - used)
 			return false;
@@ -18,7 +43,7 @@ bool sdepot_budget_charge(struct sdepot_budget *budget, size_t size)
 
 void sdepot_budget_refund(struct sdepot_budget *budget, size_t size)
 {
-	atomic_long_sub(kmalloc_size_roundup(size), &budget->used);
+	atomic_long_sub(sdepot_cost(size), &budget->used);
 }
 
 void *sdepot_budget_zalloc(struct sdepot_budget *budget, size_t size, gfp_t gfp)
@@ -27,8 +52,14 @@ void *sdepot_budget_zalloc(struct sdepot_budget *budget, size_t size, gfp_t gfp)
 
 	if (!sdepot_budget_charge(budget, size))
 		return NULL;
-	mem = kvzalloc(size, gfp);
+	mem = sdepot_zalloc(size, gfp);
 	if (!mem)
 		sdepot_budget_refund(budget, size);
 	return mem;
+}
+
+void sdepot_budget_free(struct sdepot_budget *budget, const void *mem, size_t size)
+{
+	kvfree(mem);
+	sdepot_budget_refund(budget, size);
 }

@@ -10,17 +10,24 @@ struct sdepot_budget {
 	size_t max;
 };
 
-/* What stacks may still take. The rest waits for names, which cannot be put off. */
+static inline size_t sdepot_budget_used(const struct sdepot_budget *budget)
+{
+	return atomic_long_read(&budget->used);
+}
+
+/* What new stacks may still take. The rest is for kept names, and for moving records. */
 static inline size_t sdepot_budget_room(const struct sdepot_budget *budget)
 {
-	size_t limit = budget->max - budget->max / 8;
-	size_t used = atomic_long_read(&budget->used);
+	size_t limit = budget->max - budget->max / 8, used = sdepot_budget_used(budget);
 
 	return used < limit ? limit - used : 0;
 }
 
+void *sdepot_zalloc(size_t size, gfp_t gfp);
+size_t sdepot_cost(size_t size);
 bool sdepot_budget_charge(struct sdepot_budget *budget, size_t size);
 void sdepot_budget_refund(struct sdepot_budget *budget, size_t size);
 void *sdepot_budget_zalloc(struct sdepot_budget *budget, size_t size, gfp_t gfp);
+void sdepot_budget_free(struct sdepot_budget *budget, const void *mem, size_t size);
 
 #endif /* _SDEPOT_BUDGET_H */

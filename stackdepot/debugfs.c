@@ -31,8 +31,11 @@ static const struct {
 	size_t offset;
 } stat_keys[] = {
 	STAT(stacks), STAT(bytes), STAT(max_bytes), STAT(dropped), STAT(truncated),
-	STAT(duplicates), STAT(refills), STAT(unloaded), STAT(names_lost),
+	STAT(duplicates), STAT(refills), STAT(unloaded), STAT(names_lost), STAT(unused),
+	STAT(reclaimed), STAT(saturated), STAT(extra_puts),
 };
+
+#define SUMMARY_KEYS 6	/* the first ones, which fit a row */
 
 static_assert(ARRAY_SIZE(stat_keys) == sizeof(struct sdepot_stats) / sizeof(u64));
 
@@ -48,7 +51,7 @@ static int summary_show(struct seq_file *seq, void *unused)
 	size_t i;
 
 	seq_printf(seq, "%-16s", "name");
-	for (i = 0; i < ARRAY_SIZE(stat_keys); i++)
+	for (i = 0; i < SUMMARY_KEYS; i++)
 		seq_printf(seq, " %10s", stat_keys[i].key);
 	seq_putc(seq, '\n');
 
@@ -57,7 +60,7 @@ static int summary_show(struct seq_file *seq, void *unused)
 	list_for_each_entry(depot, &sdepot_registry, node) {
 		sdepot_read_stats(depot, &stats);
 		seq_printf(seq, "%-16s", depot->name);
-		for (i = 0; i < ARRAY_SIZE(stat_keys); i++)
+		for (i = 0; i < SUMMARY_KEYS; i++)
 			seq_printf(seq, " %10llu", stat_value(&stats, i));
 		seq_putc(seq, '\n');
 	}
@@ -89,7 +92,7 @@ static int unwinder_show(struct seq_file *seq, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(unwinder);
 
-/* The position in "stacks" is an id, so that each read resumes in constant time. */
+/* The position in "stacks" is a slot, so that each read resumes in constant time. */
 static void *stacks_at(struct sdepot_iter *iter, loff_t *pos)
 {
 	sdepot_id_t id;
@@ -97,7 +100,7 @@ static void *stacks_at(struct sdepot_iter *iter, loff_t *pos)
 	iter->next = min_t(loff_t, *pos, iter->end);
 	id = sdepot_iter_next(iter);
 	if (id)
-		*pos = id;
+		*pos = iter->next - 1;
 	return (void *)(unsigned long)id;
 }
 
@@ -129,7 +132,8 @@ static int show_stack(struct seq_file *seq, sdepot_id_t id)
 
 static int stacks_show(struct seq_file *seq, void *id)
 {
-	show_stack(seq, (unsigned long)id);
+	if (show_stack(seq, (unsigned long)id))
+		return SEQ_SKIP;
 	seq_putc(seq, '\n');
 	return 0;
 }
@@ -163,11 +167,11 @@ static DEFINE_MUTEX(lookup_lock);
 static int lookup_show(struct seq_file *seq, void *unused)
 {
 	const struct sdepot *depot = file_inode(seq->file)->i_private;
-	long answer;
+	s64 *mine = seq->private, answer;
 
 	mutex_lock(&lookup_lock);
-	answer = (long)seq->private ?: depot->last_lookup;
-	seq->private = (void *)answer;
+	answer = *mine ?: depot->last_lookup;
+	*mine = answer;
 	mutex_unlock(&lookup_lock);
 
 	if (answer <= 0)
@@ -175,22 +179,22 @@ static int lookup_show(struct seq_file *seq, void *unused)
 	return show_stack(seq, answer);
 }
 
-static long parse_id(struct sdepot *depot, const char *text)
+static s64 parse_id(struct sdepot *depot, const char *text)
 {
 	/* Not base 0, to which a leading zero means octal. */
 	unsigned int base = text[0] == '0' && tolower(text[1]) == 'x' ? 16 : 10;
 	sdepot_id_t id;
 	int err = kstrtou32(text, base, &id) ?: sdepot_fetch(depot, id, NULL, 0);
 
-	return err ?: (long)id;
+	return err ?: (s64)id;
 }
 
 static ssize_t lookup_write(struct file *file, const char __user *buf, size_t len, loff_t *pos)
 {
 	struct sdepot *depot = file_inode(file)->i_private;
-	struct seq_file *seq = file->private_data;
+	s64 *mine = ((struct seq_file *)file->private_data)->private;
 	char *copy = len > PAGE_SIZE ? ERR_PTR(-E2BIG) : memdup_user_nul(buf, len);
-	long answer = PTR_ERR_OR_ZERO(copy);
+	s64 answer = PTR_ERR_OR_ZERO(copy);
 	bool blank = false;
 
 	if (!answer) {
@@ -204,10 +208,10 @@ static ssize_t lookup_write(struct file *file, const char __user *buf, size_t le
 
 	mutex_lock(&lookup_lock);
 	/* Shells write a line at a time, and an empty line after an id is no new question. */
-	if (blank && seq->private) {
+	if (blank && *mine) {
 		answer = 0;
 	} else {
-		seq->private = (void *)answer;
+		*mine = answer;
 		depot->last_lookup = answer;
 	}
 	mutex_unlock(&lookup_lock);
@@ -217,7 +221,18 @@ static ssize_t lookup_write(struct file *file, const char __user *buf, size_t le
 
 static int lookup_open(struct inode *inode, struct file *file)
 {
-	return single_open(file, lookup_show, NULL);
+	s64 *answer = kzalloc(sizeof(*answer), GFP_KERNEL);
+	int err = answer ? single_open(file, lookup_show, answer) : -ENOMEM;
+
+	if (err)
+		kfree(answer);
+	return err;
+}
+
+static int lookup_release(struct inode *inode, struct file *file)
+{
+	kfree(((struct seq_file *)file->private_data)->private);
+	return single_release(inode, file);
 }
 
 static const struct file_operations lookup_fops = {
@@ -226,7 +241,7 @@ static const struct file_operations lookup_fops = {
 	.read		= seq_read,
 	.write		= lookup_write,
 	.llseek		= seq_lseek,
-	.release	= single_release,
+	.release	= lookup_release,
 };
 
 /* A lookup that needs no write: the file position carries the id. */
@@ -246,8 +261,9 @@ static ssize_t by_id_read(struct file *file, char __user *buf, size_t len, loff_
 	if (!text)
 		return -ENOMEM;
 	at = sprintf(text, HEADING, (sdepot_id_t)id);
-	at += sdepot_snprint(depot, id, text + at, TEXT_LEN - at);
-	ret = simple_read_from_buffer(buf, len, &offset, text, at);
+	ret = sdepot_snprint(depot, id, text + at, TEXT_LEN - at);
+	if (ret >= 0)
+		ret = simple_read_from_buffer(buf, len, &offset, text, at + ret);
 	if (ret > 0)
 		*pos += ret;
 	kvfree(text);

@@ -4,7 +4,7 @@
 #include <linux/export.h>
 #include <linux/slab.h>
 
-#include "depot.h"
+#include "kept.h"
 
 struct sdepot *sdepot_alloc(size_t max_bytes)
 {
@@ -14,9 +14,7 @@ struct sdepot *sdepot_alloc(size_t max_bytes)
 	if (!depot)
 		return NULL;
 	depot->budget = budget;
-	if (sdepot_table_init(&depot->table, &depot->budget) ||
-	    sdepot_store_init(&depot->store, &depot->budget) ||
-	    sdepot_reserve_init(depot)) {
+	if (sdepot_table_init(&depot->table, &depot->budget) || sdepot_reserve_init(depot)) {
 		sdepot_free(depot);
 		return NULL;
 	}
@@ -26,7 +24,11 @@ struct sdepot *sdepot_alloc(size_t max_bytes)
 /* No refill may be pending. */
 void sdepot_free(struct sdepot *depot)
 {
-	sdepot_store_free(&depot->store);
+	struct sdepot_block *block;
+	u32 n;
+
+	sdepot_for_each_block(block, n, &depot->table.store)
+		sdepot_kept_drop(depot, block);
 	sdepot_table_free(&depot->table);
 	kvfree(depot);
 }
@@ -47,7 +49,7 @@ int sdepot_read_stats(struct sdepot *depot, struct sdepot_stats *stats)
 	}
 #define COUNT(counter) ((unsigned long)atomic_long_read(counter))
 	*stats = (struct sdepot_stats){
-		.stacks		= sdepot_table_count(&depot->table),
+		.stacks		= sdepot_ids_count(&depot->table.ids),
 		.bytes		= COUNT(&depot->budget.used),
 		.max_bytes	= depot->budget.max,
 		.dropped	= COUNT(&depot->counters[SDEPOT_DROPPED]),
@@ -56,6 +58,10 @@ int sdepot_read_stats(struct sdepot *depot, struct sdepot_stats *stats)
 		.refills	= COUNT(&depot->counters[SDEPOT_REFILLS]),
 		.unloaded	= COUNT(&depot->counters[SDEPOT_UNLOADED]),
 		.names_lost	= COUNT(&depot->counters[SDEPOT_NAMES_LOST]),
+		.unused		= sdepot_ids_unused(&depot->table.ids),
+		.reclaimed	= COUNT(&depot->table.ids.reclaimed),
+		.saturated	= COUNT(&depot->table.ids.saturated),
+		.extra_puts	= COUNT(&depot->counters[SDEPOT_EXTRA_PUTS]),
 	};
 #undef COUNT
 	return 0;

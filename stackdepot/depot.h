@@ -16,11 +16,11 @@ enum sdepot_counter {
 	SDEPOT_REFILLS,
 	SDEPOT_UNLOADED,
 	SDEPOT_NAMES_LOST,
+	SDEPOT_EXTRA_PUTS,
 	SDEPOT_NR_COUNTERS
 };
 
 struct sdepot {
-	struct sdepot_store store;
 	struct sdepot_table table;
 	struct sdepot_budget budget;
 	atomic_long_t counters[SDEPOT_NR_COUNTERS];
@@ -30,12 +30,15 @@ struct sdepot {
 	struct irq_work refill_kick;
 	struct work_struct refill_work;
 
-	/* Under the registry's lock. */
-	struct list_head node;
+	/* For reclaiming, moving or retiring stacks. Its holder allocates with GFP_NOIO. */
+	struct mutex rewrite_lock;
+	struct work_struct reclaim_work;
 	struct rb_root texts;
-	struct dentry *dir;
 
-	long last_lookup;	/* under debugfs.c's lock: an id, or why there is none */
+	struct list_head node;	/* under the registry's lock */
+	struct dentry *dir;
+	struct sdepot_ledger *ledger;
+	s64 last_lookup;	/* under debugfs.c's lock: an id, or why there is none */
 	char name[SDEPOT_MAX_NAME + 1];
 };
 
@@ -51,12 +54,20 @@ void sdepot_free(struct sdepot *depot);
 /* reserve.c */
 int sdepot_reserve_init(struct sdepot *depot);
 void sdepot_reserve_stop(struct sdepot *depot);
-bool sdepot_reserve_low(const struct sdepot *depot, u32 hash);
+bool sdepot_reserve_low(struct sdepot *depot, u32 hash);
 bool sdepot_reserve_has_room(const struct sdepot *depot);
 gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp);
 
+/* reclaim.c */
+unsigned long sdepot_reclaimable(const struct sdepot *depot);
+void sdepot_reclaim(struct sdepot *depot, gfp_t gfp);
+
+/* compact.c */
+size_t sdepot_compact(struct sdepot *depot, gfp_t gfp);
+
 /* save.c */
 #define SDEPOT_REFILL_FIRST (-1)
-s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr, gfp_t gfp);
+s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr, gfp_t gfp,
+		    bool counted);
 
 #endif /* _SDEPOT_INTERNAL_DEPOT_H */

@@ -8,7 +8,7 @@
 
 #include "entry.h"
 
-struct sdepot_text sdepot_softirq_loop __read_mostly;
+struct sdepot_span sdepot_softirq_loop __read_mostly;
 
 struct sample {
 	struct timer_list timer;
@@ -43,7 +43,7 @@ void __init sdepot_entry_init(void)
 		if ((str_has_prefix(name, "handle_softirqs") ||
 		     str_has_prefix(name, "__do_softirq")) &&
 		    sscanf(strchrnul(name, '+'), "+%lx/%lx", &offset, &size) == 2) {
-			sdepot_softirq_loop = (struct sdepot_text){ sample.frames[i] - offset, size };
+			sdepot_softirq_loop = (struct sdepot_span){ sample.frames[i] - offset, size };
 			return;
 		}
 	}

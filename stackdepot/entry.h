@@ -10,28 +10,28 @@
 #include <linux/preempt.h>
 #include <linux/ptrace.h>
 
-struct sdepot_text {
+struct sdepot_span {
 	unsigned long start;
 	unsigned long size;
 };
 
 /* The function that calls softirq handlers. Empty if it was not found. */
-extern struct sdepot_text sdepot_softirq_loop;
+extern struct sdepot_span sdepot_softirq_loop;
 
 void sdepot_entry_init(void);
 
 /* A frame in here is the last one, in the current context. */
-static __always_inline struct sdepot_text sdepot_entry_text(void)
+static __always_inline struct sdepot_span sdepot_entry_span(void)
 {
-	return (struct sdepot_text){
+	return (struct sdepot_span){
 		.start = sdepot_softirq_loop.start,
 		.size = in_serving_softirq() ? sdepot_softirq_loop.size : 0,
 	};
 }
 
-static __always_inline bool sdepot_in_text(struct sdepot_text text, unsigned long ip)
+static __always_inline bool sdepot_in_span(struct sdepot_span span, unsigned long ip)
 {
-	return ip - text.start < text.size;
+	return ip - span.start < span.size;
 }
 
 #ifdef CONFIG_X86

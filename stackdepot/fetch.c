@@ -6,6 +6,29 @@
 
 #include "depot.h"
 
+static __always_inline void copy_run(unsigned long *frames, const struct sdepot_block *block,
+				     const u16 *index, size_t nr)
+{
+#define ONE(i) (frames[i] = block->addr[index[i]])
+#define COPY(i, j, k, l) (ONE(i), ONE(j), ONE(k), ONE(l))
+	sdepot_by_fours(nr, COPY);
+#undef COPY
+#undef ONE
+}
+
+static __always_inline size_t copy_stack(unsigned long *frames, struct sdepot_stack stack,
+					 size_t max)
+{
+	size_t nr = min_t(size_t, stack.record->nr, max);
+	size_t own = stack.record->nr - stack.record->shared;
+	const u16 *index = stack.record->index;
+
+	if (unlikely(nr > own))
+		copy_run(frames + own, stack.block, index - index[own], nr - own);
+	copy_run(frames, stack.block, index, min(nr, own));
+	return nr;
+}
+
 /**
  * sdepot_fetch() - Copy out the frames of a stack, in constant time.
  * @depot: The depot.
@@ -14,33 +37,24 @@
  * @max: Room in @frames. %SDEPOT_MAX_FRAMES is enough for any stack.
  *
  * Context: Any.
- * Return: The number of frames copied, -ENOENT if @id names no stack, or -EINVAL
- * for a NULL or error @depot or NULL @frames.
+ * Return: The number of frames copied; -ESTALE if the stack was reclaimed; -ENOENT
+ * if @id never named one; or -EINVAL for a NULL or error @depot or NULL @frames.
  */
 int sdepot_fetch(struct sdepot *depot, sdepot_id_t id, unsigned long *frames, unsigned int max)
 {
-	const struct sdepot_record *record;
-	struct sdepot_block *block;
-	size_t nr;
-	u32 place;
+	const struct sdepot_slot *slot;
+	int ret = 0;
 
 	if (IS_ERR_OR_NULL(depot) || unlikely(!frames && max))
 		return -EINVAL;
-	place = sdepot_table_place(&depot->table, id);
-	if (unlikely(!place))
-		return -ENOENT;
-	if (unlikely(!max))
-		return 0;
-
-	block = sdepot_block_at(&depot->store, place);
-	record = sdepot_record_at(block, place);
-	nr = min_t(size_t, record->nr, max);
-#define ONE(i) (frames[i] = block->addr[record->index[i]])
-#define COPY(i, j, k, l) (ONE(i), ONE(j), ONE(k), ONE(l))
-	sdepot_by_fours(nr, COPY);
-#undef COPY
-#undef ONE
-	return nr;
+	rcu_read_lock_sched_notrace();
+	slot = sdepot_ids_find(&depot->table.ids, id);
+	if (unlikely(!slot))
+		ret = sdepot_ids_error(&depot->table.ids, id);
+	else if (likely(max))
+		ret = copy_stack(frames, sdepot_stack_in(&depot->table, slot), max);
+	rcu_read_unlock_sched_notrace();
+	return ret;
 }
 EXPORT_SYMBOL_GPL(sdepot_fetch);
 
@@ -55,7 +69,7 @@ void sdepot_iter_start(struct sdepot_iter *iter, struct sdepot *depot)
 {
 	iter->depot = depot;
 	iter->next = 0;
-	iter->end = IS_ERR_OR_NULL(depot) ? 0 : sdepot_table_end(&depot->table);
+	iter->end = IS_ERR_OR_NULL(depot) ? 0 : sdepot_ids_nr_slots(&depot->table.ids);
 }
 EXPORT_SYMBOL_GPL(sdepot_iter_start);
 
@@ -68,12 +82,16 @@ EXPORT_SYMBOL_GPL(sdepot_iter_start);
  */
 sdepot_id_t sdepot_iter_next(struct sdepot_iter *iter)
 {
-	while (iter->next < iter->end) {
-		sdepot_id_t id = iter->next++;
+	sdepot_id_t id = 0;
 
-		if (sdepot_table_place(&iter->depot->table, id))
-			return id;
+	for (; !id && iter->next < iter->end; iter->next++) {
+		const struct sdepot_ids *ids = &iter->depot->table.ids;
+
+		rcu_read_lock_sched_notrace();
+		if (iter->next < sdepot_ids_nr_slots(ids))
+			id = sdepot_ids_at(ids, iter->next);
+		rcu_read_unlock_sched_notrace();
 	}
-	return 0;
+	return id;
 }
 EXPORT_SYMBOL_GPL(sdepot_iter_next);

@@ -20,9 +20,14 @@ static int __init sdepot_init(void)
 	err = sdepot_names_init();
 	if (err)
 		goto capture;
+	err = sdepot_shrinker_init();
+	if (err)
+		goto names;
 	sdepot_debugfs_init();
 	return 0;
 
+names:
+	sdepot_names_exit();
 capture:
 	sdepot_capture_exit();
 unwind:
@@ -33,6 +38,7 @@ module_init(sdepot_init);
 
 static void __exit sdepot_exit(void)
 {
+	sdepot_shrinker_exit();
 	sdepot_names_exit();
 	sdepot_registry_exit();
 	sdepot_debugfs_exit();

@@ -6,37 +6,16 @@
  * no new record may use it, and the records that do are taken off their chains.
  * So old ids print old names, and the next code at that address gets new ids.
  */
-#include <linux/bsearch.h>
 #include <linux/ctype.h>
 #include <linux/module.h>
-#include <linux/rbtree.h>
-#include <linux/slab.h>
 #include <linux/xarray.h>
 
+#include "kept.h"
 #include "names.h"
 #include "registry.h"
 
 /* A name cannot be had later, and the budget bounds what is asked for. */
-#define NAMES_GFP	(GFP_KERNEL | __GFP_NOFAIL)
-
-/* Held once in a depot, however many blocks and reloads need it. */
-struct text {
-	struct rb_node node;
-	char name[];
-};
-
-struct kept {
-	const struct text *text;
-	u16 index;
-};
-
-/* A block's kept names by rising index. Constant, and replaced whole. */
-struct sdepot_names {
-	struct rcu_head rcu;
-	u32 max;
-	u32 nr;
-	struct kept kept[];
-};
+#define NAMES_GFP	(GFP_NOIO | __GFP_NOFAIL)
 
 /* One piece of code going from one depot. */
 struct departure {
@@ -60,7 +39,13 @@ static bool is_bpf_text(const char *name)
 /* The name of whatever is at @addr now. */
 static void symbolize(unsigned long addr, char name[KSYM_SYMBOL_LEN])
 {
+	char *c;
+
 	snprintf(name, KSYM_SYMBOL_LEN, "%pB", (void *)addr);
+	/* A module chooses its own names, and each must stay one line of text. */
+	for (c = name; *c; c++)
+		if (iscntrl(*c) || !isascii(*c))
+			*c = '?';
 	/* With no symbol, that printed the address itself. */
 	if (str_has_prefix(name, "0x"))
 		strscpy(name, "?", KSYM_SYMBOL_LEN);
@@ -69,16 +54,10 @@ static void symbolize(unsigned long addr, char name[KSYM_SYMBOL_LEN])
 		strscpy(name, "? [bpf]", KSYM_SYMBOL_LEN);
 }
 
-static int cmp_kept(const void *index, const void *kept)
-{
-	return *(const u16 *)index - ((const struct kept *)kept)->index;
-}
-
-/* Any context. */
+/* In any context, under RCU. */
 void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SDEPOT_NAME_LEN])
 {
-	const struct sdepot_names *names;
-	const struct kept *kept = NULL;
+	const struct sdepot_text *text;
 
 	if (!test_bit(index, block->retired))
 		symbolize(block->addr[index], name);
@@ -89,47 +68,21 @@ void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SD
 	smp_rmb();
 	if (!test_bit_acquire(index, block->retired))
 		return;
-
-	rcu_read_lock();
-	names = rcu_dereference(block->names);
-	if (names)
-		kept = bsearch(&index, names->kept, names->nr, sizeof(*kept), cmp_kept);
-	snprintf(name, SDEPOT_NAME_LEN, SDEPOT_UNLOADED_MARK "%s", kept ? kept->text->name : "?");
-	rcu_read_unlock();
-}
-
-static int cmp_text(const void *name, const struct rb_node *node)
-{
-	return strcmp(name, rb_entry(node, struct text, node)->name);
-}
-
-static bool text_less(struct rb_node *a, const struct rb_node *b)
-{
-	return cmp_text(rb_entry(a, struct text, node)->name, b) < 0;
+	text = sdepot_kept_find(block, index);
+	snprintf(name, SDEPOT_NAME_LEN, SDEPOT_UNLOADED_MARK "%s", text ? text->name : "?");
 }
 
 /* NULL if the budget is spent. */
-static struct text *keep_text(struct departure *dep, unsigned long addr)
+static struct sdepot_text *text_for(struct departure *dep, unsigned long addr)
 {
-	struct text *text = xa_load(&dep->texts, addr);
-	struct sdepot *depot = dep->depot;
+	struct sdepot_text *text = xa_load(&dep->texts, addr);
 
 	if (text)
 		return text;
 	symbolize(addr, dep->name);
-	text = rb_entry_safe(rb_find(dep->name, &depot->texts, cmp_text), struct text, node);
-	if (!text) {
-		size_t size = strlen(dep->name) + 1;
-
-		text = sdepot_budget_zalloc(&depot->budget, struct_size(text, name, size),
-					    NAMES_GFP);
-		if (!text)
-			return NULL;
-		memcpy(text->name, dep->name, size);
-		rb_add(&text->node, &depot->texts, text_less);
-	}
+	text = sdepot_text_intern(dep->depot, dep->name, NAMES_GFP);
 	/* If this fails, we only look the name up again. */
-	xa_store(&dep->texts, addr, text, GFP_KERNEL | __GFP_NOWARN);
+	xa_store(&dep->texts, addr, text, GFP_NOIO | __GFP_NOWARN);
 	return text;
 }
 
@@ -144,43 +97,29 @@ static bool departs(const struct departure *dep, const struct sdepot_block *bloc
 	return !test_bit(index, block->retired);
 }
 
-static struct sdepot_names *names_of(const struct sdepot_block *block)
-{
-	return rcu_dereference_protected(block->names, lockdep_is_held(&sdepot_registry_lock));
-}
-
 /* Add the names of the @count departing addresses among the first @nr_addrs of @block. */
 static void keep_names(struct departure *dep, struct sdepot_block *block, u32 nr_addrs, u32 count)
 {
-	struct sdepot_names *old = names_of(block), *new;
-	struct sdepot_budget *budget = &dep->depot->budget;
-	u32 nr_old = old ? old->nr : 0, from = 0, index, kept = 0;
+	struct sdepot_names *names;
+	u32 index;
 
-	new = sdepot_budget_zalloc(budget, struct_size(new, kept, nr_old + count), NAMES_GFP);
-	if (!new)
-		goto count_lost;
-	new->max = nr_old + count;
+	names = sdepot_kept_alloc(dep->depot, sdepot_kept_count(block) + count, NAMES_GFP);
+	for (index = 0; names && index < nr_addrs; index++) {
+		struct sdepot_text *text = NULL;
 
-	for (index = 0; index < nr_addrs; index++) {
-		if (from < nr_old && old->kept[from].index == index) {
-			new->kept[new->nr++] = old->kept[from++];
-		} else if (kept < count && departs(dep, block, index)) {
-			const struct text *text = keep_text(dep, READ_ONCE(block->addr[index]));
-
-			if (text) {
-				new->kept[new->nr++] = (struct kept){ text, index };
-				kept++;
-			}
+		if (test_bit(index, block->retired)) {
+			text = sdepot_kept_find(block, index);
+		} else if (count && departs(dep, block, index)) {
+			text = text_for(dep, READ_ONCE(block->addr[index]));
+			count -= !!text;
 			cond_resched();
 		}
+		if (text)
+			sdepot_kept_append(names, index, text);
 	}
-	rcu_assign_pointer(block->names, new);
-	if (old) {
-		sdepot_budget_refund(budget, struct_size(old, kept, old->max));
-		kvfree_rcu(old, rcu);
-	}
-count_lost:
-	atomic_long_add(count - kept, &dep->depot->counters[SDEPOT_NAMES_LOST]);
+	if (names)
+		sdepot_kept_replace(dep->depot, block, names);
+	atomic_long_add(count, &dep->depot->counters[SDEPOT_NAMES_LOST]);
 }
 
 static bool retire_block(struct departure *dep, struct sdepot_block *block)
@@ -203,49 +142,47 @@ static bool retire_block(struct departure *dep, struct sdepot_block *block)
 	return true;
 }
 
-static bool uses_retired(const struct sdepot_block *block, const struct sdepot_record *record)
+static bool uses_retired(struct sdepot_stack stack)
 {
 	unsigned int i;
 
-	for (i = 0; i < record->nr; i++)
-		if (test_bit(record->index[i], block->retired))
+	for (i = 0; stack.block->retiring && i < stack.record->nr; i++)
+		if (test_bit(sdepot_record_index(stack.record, i), stack.block->retired))
 			return true;
 	return false;
 }
 
 static void unlink_retired(struct sdepot *depot)
 {
-	struct sdepot_iter iter;
-	sdepot_id_t id;
+	struct sdepot_table *table = &depot->table;
+	u32 n;
 
-	sdepot_for_each(id, &iter, depot) {
-		u32 place = sdepot_table_place(&depot->table, id);
-		struct sdepot_block *block = sdepot_block_at(&depot->store, place);
-
-		if (block->retiring && uses_retired(block, sdepot_record_at(block, place)) &&
-		    sdepot_table_unlink(&depot->table, &depot->store, id))
+	for (n = 0; n < sdepot_ids_nr_slots(&table->ids); n++, cond_resched())
+		if (sdepot_ids_at(&table->ids, n) &&
+		    uses_retired(sdepot_stack_in(table, sdepot_slot(&table->ids, n))) &&
+		    sdepot_table_unlink(table, n))
 			sdepot_count(depot, SDEPOT_UNLOADED);
-		cond_resched();
-	}
 }
 
 static void retire(struct departure *dep)
 {
-	const struct sdepot_store *store = &dep->depot->store;
+	struct sdepot_block *block;
 	bool any = false;
-	u32 i;
+	u32 n;
 
-	for (i = 0; i < sdepot_store_nr_blocks(store); i++) {
-		store->blocks[i]->retiring = retire_block(dep, store->blocks[i]);
-		any |= store->blocks[i]->retiring;
+	mutex_lock(&dep->depot->rewrite_lock);
+	sdepot_for_each_block(block, n, &dep->depot->table.store) {
+		block->retiring = retire_block(dep, block);
+		any |= block->retiring;
 		cond_resched();
 	}
 	xa_destroy(&dep->texts);
-	if (!any)
-		return;
-	/* An insert that took an address before it was retired is on its chain after this. */
-	synchronize_rcu();
-	unlink_retired(dep->depot);
+	if (any) {
+		/* An insert that took an address before it was retired is on its chain after this. */
+		synchronize_rcu_expedited();
+		unlink_retired(dep->depot);
+	}
+	mutex_unlock(&dep->depot->rewrite_lock);
 }
 
 /*
@@ -269,18 +206,6 @@ static struct notifier_block notifier = {
 	/* Last, since other notifiers may still call the module. */
 	.priority = INT_MIN,
 };
-
-/* For a depot that has left the registry. */
-void sdepot_names_free(struct sdepot *depot)
-{
-	struct text *text, *next;
-	u32 i;
-
-	for (i = 0; i < depot->store.nr_blocks; i++)
-		kvfree(rcu_dereference_protected(depot->store.blocks[i]->names, true));
-	rbtree_postorder_for_each_entry_safe(text, next, &depot->texts, node)
-		kvfree(text);
-}
 
 int sdepot_names_init(void)
 {

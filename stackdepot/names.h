@@ -10,7 +10,6 @@
 #define SDEPOT_NAME_LEN		(sizeof(SDEPOT_UNLOADED_MARK) + KSYM_SYMBOL_LEN)
 
 void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SDEPOT_NAME_LEN]);
-void sdepot_names_free(struct sdepot *depot);
 int sdepot_names_init(void);
 void sdepot_names_exit(void);
 

@@ -11,27 +11,26 @@
 static int for_each_line(struct sdepot *depot, sdepot_id_t id,
 			 void (*emit)(void *to, const char *line), void *to)
 {
-	const struct sdepot_record *record;
-	struct sdepot_block *block;
+	const struct sdepot_slot *slot;
 	char name[SDEPOT_NAME_LEN];
 	unsigned int i;
-	u32 place;
 
 	if (IS_ERR_OR_NULL(depot))
 		return -EINVAL;
-	place = sdepot_table_place(&depot->table, id);
-	if (!place)
-		return -ENOENT;
+	rcu_read_lock();
+	slot = sdepot_ids_find(&depot->table.ids, id);
+	if (slot) {
+		struct sdepot_stack stack = sdepot_stack_in(&depot->table, slot);
 
-	block = sdepot_block_at(&depot->store, place);
-	record = sdepot_record_at(block, place);
-	for (i = 0; i < record->nr; i++) {
-		sdepot_frame_name(block, record->index[i], name);
-		emit(to, name);
+		for (i = 0; i < stack.record->nr; i++) {
+			sdepot_frame_name(stack.block, sdepot_record_index(stack.record, i), name);
+			emit(to, name);
+		}
+		if (sdepot_record_is_cut(stack.record))
+			emit(to, "(truncated)");
 	}
-	if (READ_ONCE(record->cut))
-		emit(to, "(truncated)");
-	return 0;
+	rcu_read_unlock();
+	return slot ? 0 : sdepot_ids_error(&depot->table.ids, id);
 }
 
 static void to_log(void *unused, const char *line)
@@ -45,7 +44,7 @@ static void to_log(void *unused, const char *line)
  * @id: Any value.
  *
  * Context: Wherever printk() is safe.
- * Return: 0, -ENOENT if @id names no stack, or -EINVAL for a NULL or error @depot.
+ * Return: 0, or an error as from sdepot_fetch().
  */
 int sdepot_print(struct sdepot *depot, sdepot_id_t id)
 {
@@ -79,8 +78,8 @@ static void to_buffer(void *to, const char *line)
  * with no symbol is ``?``.
  *
  * Context: Any.
- * Return: The length of the whole text, as from snprintf(); -ENOENT if @id names
- * no stack; or -EINVAL for a NULL or error @depot or NULL @buf.
+ * Return: The length of the whole text, as from snprintf(), or an error as from
+ * sdepot_fetch().
  */
 int sdepot_snprint(struct sdepot *depot, sdepot_id_t id, char *buf, size_t size)
 {

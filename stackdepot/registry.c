@@ -8,7 +8,6 @@
 
 #include "debugfs.h"
 #include "depot.h"
-#include "names.h"
 #include "registry.h"
 
 LIST_HEAD(sdepot_registry);
@@ -106,7 +105,6 @@ void sdepot_destroy(struct sdepot *depot)
 	mutex_unlock(&sdepot_registry_lock);
 
 	sdepot_reserve_stop(depot);
-	sdepot_names_free(depot);
 	sdepot_free(depot);
 }
 EXPORT_SYMBOL_GPL(sdepot_destroy);

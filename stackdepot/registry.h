@@ -10,5 +10,7 @@ extern struct list_head sdepot_registry;
 extern struct mutex sdepot_registry_lock;
 
 void sdepot_registry_exit(void);
+int sdepot_shrinker_init(void);
+void sdepot_shrinker_exit(void);
 
 #endif /* _SDEPOT_REGISTRY_H */

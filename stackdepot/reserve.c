@@ -2,85 +2,123 @@
 /*
  * Growth. A save only ever claims room that is already there; the reserve is that
  * room. When it runs low, a save that may block refills it on the spot, and any
- * other leaves that to a worker.
+ * other leaves that to a worker. Past the budget, refilling means reclaiming.
  */
-#include <linux/sched/mm.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "depot.h"
 
-enum part { STORE, SLOTS, BUCKETS, NR_PARTS };
+enum part { STORE, SLOTS, NR_PARTS };
 
-/* The bytes that @part needs now and the budget allows, or 0. */
-static size_t wanted(const struct sdepot *depot, enum part part)
+static bool is_low(const struct sdepot *depot, enum part part)
 {
-	const struct sdepot_table *table = &depot->table;
-	size_t room = sdepot_budget_room(&depot->budget);
-	bool wants;
+	u32 i;
 
 	if (part == STORE)
-		return sdepot_store_wants(&depot->store, room);
-	if (part == SLOTS)
-		wants = sdepot_table_wants_slots(table, sdepot_table_end(table));
-	else
-		wants = sdepot_table_wants_buckets(table);
-	return wants && room >= SDEPOT_CHUNK ? SDEPOT_CHUNK : 0;
+		return sdepot_store_low(&depot->table.store);
+	for (i = 0; i < SDEPOT_PARTITIONS; i++)
+		if (sdepot_ids_low(&depot->table.ids, i))
+			return true;
+	return false;
+}
+
+/* The bytes to grow @part by, or 0 if the budget allows none. */
+static size_t next_size(const struct sdepot *depot, enum part part)
+{
+	const struct sdepot_ids *ids = &depot->table.ids;
+
+	if (part == STORE)
+		return sdepot_store_next_size(&depot->table.store, &depot->budget);
+	if (sdepot_budget_room(&depot->budget) < sizeof(struct sdepot_chunk) ||
+	    sdepot_ids_nr_slots(ids) > ids->mask)
+		return 0;
+	return sizeof(struct sdepot_chunk);
+}
+
+/* A reclaim under way has already taken its stacks off the count, but is yet to yield. */
+static bool may_yield(struct sdepot *depot)
+{
+	if (sdepot_reclaimable(depot))
+		return true;
+	/* Pairs with the counters' updates in a reclaim. */
+	smp_rmb();
+	return mutex_is_locked(&depot->rewrite_lock);
+}
+
+static bool may_grow(struct sdepot *depot, enum part part)
+{
+	return next_size(depot, part) || may_yield(depot) || next_size(depot, part);
 }
 
 /* Whether a refill would add anything that a new stack with @hash draws on. */
-bool sdepot_reserve_low(const struct sdepot *depot, u32 hash)
+bool sdepot_reserve_low(struct sdepot *depot, u32 hash)
 {
-	const struct sdepot_table *table = &depot->table;
-
-	/* Asking one partition first spares the cache lines of the others. */
-	return wanted(depot, STORE) ||
-	       (sdepot_table_wants_slots(table, sdepot_table_next_id(table, hash)) &&
-		wanted(depot, SLOTS));
+	return (sdepot_store_low(&depot->table.store) && may_grow(depot, STORE)) ||
+	       (sdepot_ids_low(&depot->table.ids, hash) && may_grow(depot, SLOTS));
 }
 
 /* Whether any one stack would fit now. */
 bool sdepot_reserve_has_room(const struct sdepot *depot)
 {
-	return sdepot_store_has_room(&depot->store) &&
-	       sdepot_table_end(&depot->table) < sdepot_table_nr_slots(&depot->table);
+	return sdepot_store_has_room(&depot->table.store) &&
+	       sdepot_ids_nr_free(&depot->table.ids) > 0;
 }
 
 /* Take @mem, unless someone else has met the need since it was allocated. */
 static bool extend(struct sdepot *depot, enum part part, void *mem, size_t size)
 {
+	struct sdepot_table *table = &depot->table;
 	bool take;
 
 	mutex_lock(&depot->refill_lock);
-	take = wanted(depot, part) == size && sdepot_budget_charge(&depot->budget, size);
+	take = is_low(depot, part) && next_size(depot, part) >= size &&
+	       sdepot_budget_charge(&depot->budget, size);
 	if (take) {
-		if (part == STORE)
-			sdepot_store_extend(&depot->store, mem, size);
-		else if (part == SLOTS)
-			sdepot_table_extend_slots(&depot->table, mem);
-		else
-			sdepot_table_extend_buckets(&depot->table, mem);
-		sdepot_table_spread(&depot->table, &depot->store);
+		if (part == STORE) {
+			sdepot_store_extend(&table->store, mem, size, false);
+		} else {
+			sdepot_ids_extend(&table->ids, mem);
+			sdepot_table_resize(table, table->ids.nr_slots);
+		}
 		sdepot_count(depot, SDEPOT_REFILLS);
 	}
 	mutex_unlock(&depot->refill_lock);
 	return take;
 }
 
-static void *alloc(size_t size, gfp_t gfp)
+/* Reclaim, or wait for whoever does. Return false if that is not safe here. */
+static bool make_room(struct sdepot *depot, gfp_t gfp)
 {
-	unsigned int scope;
-	void *mem;
+	/* The kernel's own reclaim may have called us from beneath the lock's holder. */
+	if (!(current->flags & PF_MEMALLOC))
+		mutex_lock(&depot->rewrite_lock);
+	else if (!mutex_trylock(&depot->rewrite_lock))
+		return false;
+	if (sdepot_reclaimable(depot))
+		sdepot_reclaim(depot, gfp);
+	mutex_unlock(&depot->rewrite_lock);
+	return true;
+}
 
-	/* The caller's zone, cgroup and __GFP_NOFAIL are for its own allocation. */
-	gfp &= GFP_KERNEL | __GFP_HIGH | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOLOCKDEP;
-	if ((gfp & (GFP_KERNEL | __GFP_NOLOCKDEP)) == GFP_KERNEL)
-		return kvzalloc(size, gfp | __GFP_NOWARN);
+static bool refill_part(struct sdepot *depot, enum part part, gfp_t gfp)
+{
+	while (is_low(depot, part) && may_grow(depot, part)) {
+		size_t size = next_size(depot, part);
+		void *mem;
 
-	/* vmalloc() gets page tables with GFP_KERNEL, whatever it is told. */
-	scope = memalloc_noio_save();
-	mem = kvzalloc(size, gfp | __GFP_NOWARN);
-	memalloc_noio_restore(scope);
-	return mem;
+		if (!size) {
+			if (!make_room(depot, gfp))
+				return false;
+			continue;
+		}
+		mem = sdepot_zalloc(size, gfp);
+		if (!mem)
+			return false;
+		if (!extend(depot, part, mem, size))
+			kvfree(mem);
+	}
+	return true;
 }
 
 /*
@@ -91,27 +129,32 @@ gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp)
 {
 	gfp_t next = gfp;
 	enum part part;
-	size_t size;
 
 	might_sleep();
-	for (part = 0; part < NR_PARTS; part++) {
-		while ((size = wanted(depot, part))) {
-			void *mem = alloc(size, gfp);
+	/* The free lists look fuller than they are while this lock's holder remakes them. */
+	mutex_lock(&depot->refill_lock);
+	mutex_unlock(&depot->refill_lock);
 
-			if (!mem) {
-				next = 0;
-				break;
-			}
-			if (!extend(depot, part, mem, size))
-				kvfree(mem);
-		}
-	}
+	/* The caller's zone, cgroup and __GFP_NOFAIL are for its own allocation. */
+	gfp &= GFP_KERNEL | __GFP_HIGH | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOLOCKDEP;
+	for (part = 0; part < NR_PARTS; part++)
+		if (!refill_part(depot, part, gfp))
+			next = 0;
+
+	/* Start while there is still room to refill from, for the saves that cannot wait. */
+	if (sdepot_budget_room(&depot->budget) < depot->budget.max / 8 && sdepot_reclaimable(depot))
+		queue_work(system_long_wq, &depot->reclaim_work);
 	return next;
 }
 
 static void refill_work(struct work_struct *work)
 {
 	sdepot_reserve_refill(container_of(work, struct sdepot, refill_work), GFP_KERNEL);
+}
+
+static void reclaim_work(struct work_struct *work)
+{
+	make_room(container_of(work, struct sdepot, reclaim_work), GFP_KERNEL);
 }
 
 /* A save may hold the scheduler's locks, so it cannot wake the worker itself. */
@@ -123,9 +166,11 @@ static void refill_kick(struct irq_work *kick)
 int sdepot_reserve_init(struct sdepot *depot)
 {
 	mutex_init(&depot->refill_lock);
+	mutex_init(&depot->rewrite_lock);
 	/* PREEMPT_RT would otherwise leave it to a thread that the saver can starve. */
 	depot->refill_kick = IRQ_WORK_INIT_HARD(refill_kick);
 	INIT_WORK(&depot->refill_work, refill_work);
+	INIT_WORK(&depot->reclaim_work, reclaim_work);
 
 	if (!sdepot_reserve_refill(depot, GFP_KERNEL))
 		return -ENOMEM;
@@ -138,4 +183,5 @@ void sdepot_reserve_stop(struct sdepot *depot)
 {
 	irq_work_sync(&depot->refill_kick);
 	cancel_work_sync(&depot->refill_work);
+	cancel_work_sync(&depot->reclaim_work);
 }

@@ -5,21 +5,20 @@
 
 #include "depot.h"
 
-static noinline s64 insert(struct sdepot *depot, u32 hash, const unsigned long *frames,
-			   unsigned int nr, gfp_t gfp)
+static noinline s64 insert(struct sdepot *depot, const struct sdepot_key *key, gfp_t gfp)
 {
 	bool may_block = gfpflags_allow_blocking(gfp);
 	sdepot_id_t id;
 
 	/* Whoever can wait leaves the reserve to those who cannot. */
-	if (may_block && sdepot_reserve_low(depot, hash))
+	if (may_block && sdepot_reserve_low(depot, key->hash))
 		return SDEPOT_REFILL_FIRST;
 
-	id = sdepot_table_insert(&depot->table, &depot->store, hash, frames, nr);
+	id = sdepot_table_insert(&depot->table, key);
 	if (!may_block) {
-		if (sdepot_reserve_low(depot, hash))
+		if (sdepot_reserve_low(depot, key->hash))
 			irq_work_queue(&depot->refill_kick);
-	} else if (!id && (sdepot_reserve_low(depot, hash) || sdepot_reserve_has_room(depot))) {
+	} else if (!id && (sdepot_reserve_low(depot, key->hash) || sdepot_reserve_has_room(depot))) {
 		/* Others used up the room that we saw, but there is or can be more. */
 		return SDEPOT_REFILL_FIRST;
 	}
@@ -28,20 +27,16 @@ static noinline s64 insert(struct sdepot *depot, u32 hash, const unsigned long *
 	return id;
 }
 
-static __always_inline u32 hash_of(const struct sdepot *depot, const unsigned long *frames,
-				   unsigned int nr)
+static noinline s64 try_save_cut(struct sdepot *depot, const unsigned long *frames, gfp_t gfp,
+				 bool counted)
 {
-	return sdepot_hash(&depot->table.seed, frames, NULL, nr);
-}
-
-static noinline s64 try_save_cut(struct sdepot *depot, const unsigned long *frames, gfp_t gfp)
-{
-	s64 id = sdepot_try_save(depot, frames, SDEPOT_MAX_FRAMES, gfp);
+	s64 id = sdepot_try_save(depot, frames, SDEPOT_MAX_FRAMES, gfp, counted);
 
 	if (id > 0) {
-		u32 place = sdepot_table_place(&depot->table, id);
+		const struct sdepot_ids *ids = &depot->table.ids;
+		const struct sdepot_slot *slot = sdepot_slot(ids, id & ids->mask);
 
-		WRITE_ONCE(sdepot_record_at(sdepot_block_at(&depot->store, place), place)->cut, true);
+		sdepot_record_set_cut(sdepot_stack_in(&depot->table, slot).record);
 		sdepot_count(depot, SDEPOT_TRUNCATED);
 	}
 	return id;
@@ -49,29 +44,53 @@ static noinline s64 try_save_cut(struct sdepot *depot, const unsigned long *fram
 
 /*
  * A save that does not sleep, whatever @gfp is. Where it would have to, it returns
- * SDEPOT_REFILL_FIRST: call sdepot_reserve_refill(), and try again.
+ * SDEPOT_REFILL_FIRST: call sdepot_reserve_refill(), and try again. Under RCU.
  */
-s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr, gfp_t gfp)
+s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr, gfp_t gfp,
+		    bool counted)
 {
+	struct sdepot_key key;
 	sdepot_id_t id;
-	u32 hash;
 
 	if (unlikely(!nr || nr > SDEPOT_MAX_FRAMES))
-		return nr ? try_save_cut(depot, frames, gfp) : 0;
+		return nr ? try_save_cut(depot, frames, gfp, counted) : 0;
 
-	hash = hash_of(depot, frames, nr);
-	id = sdepot_table_find(&depot->table, &depot->store, hash, frames, nr);
-	return likely(id) ? id : insert(depot, hash, frames, nr, gfp);
+	key = sdepot_key(&depot->table, frames, nr, counted);
+	id = sdepot_table_hit(&depot->table, &key);
+	return likely(id) ? id : insert(depot, &key, gfp);
 }
 
 static noinline sdepot_id_t save_slow(struct sdepot *depot, const unsigned long *frames,
-				      unsigned int nr, gfp_t gfp)
+				      unsigned int nr, gfp_t gfp, bool counted)
 {
-	s64 id;
+	for (;;) {
+		s64 id;
 
-	while ((id = sdepot_try_save(depot, frames, nr, gfp)) == SDEPOT_REFILL_FIRST)
+		rcu_read_lock_sched_notrace();
+		id = sdepot_try_save(depot, frames, nr, gfp, counted);
+		rcu_read_unlock_sched_notrace();
+		if (likely(id != SDEPOT_REFILL_FIRST))
+			return id;
 		gfp = sdepot_reserve_refill(depot, gfp);
-	return id;
+	}
+}
+
+/* A hit makes no call, which saves more than hashing twice costs a miss. */
+static __always_inline sdepot_id_t save(struct sdepot *depot, const unsigned long *frames,
+					unsigned int nr, gfp_t gfp, bool counted)
+{
+	sdepot_id_t id = 0;
+
+	if (IS_ERR_OR_NULL(depot) || unlikely(!frames))
+		return 0;
+	if (likely(nr && nr <= SDEPOT_MAX_FRAMES)) {
+		struct sdepot_key key = sdepot_key(&depot->table, frames, nr, counted);
+
+		rcu_read_lock_sched_notrace();
+		id = sdepot_table_hit(&depot->table, &key);
+		rcu_read_unlock_sched_notrace();
+	}
+	return likely(id) ? id : save_slow(depot, frames, nr, gfp, counted);
 }
 
 /**
@@ -94,13 +113,26 @@ static noinline sdepot_id_t save_slow(struct sdepot *depot, const unsigned long 
 sdepot_id_t sdepot_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr,
 			gfp_t gfp)
 {
-	sdepot_id_t id = 0;
-
-	if (IS_ERR_OR_NULL(depot) || unlikely(!frames))
-		return 0;
-	if (likely(nr && nr <= SDEPOT_MAX_FRAMES))
-		id = sdepot_table_find(&depot->table, &depot->store, hash_of(depot, frames, nr),
-				       frames, nr);
-	return likely(id) ? id : save_slow(depot, frames, nr, gfp);
+	return save(depot, frames, nr, gfp, false);
 }
 EXPORT_SYMBOL_GPL(sdepot_save);
+
+/**
+ * sdepot_get() - Save a stack for as long as it is in use, and take one use of it.
+ * @depot: The depot.
+ * @frames: As for sdepot_save().
+ * @nr: As for sdepot_save().
+ * @gfp: As for sdepot_save(). At the budget, a get that may block reclaims unused
+ *	stacks, and returns 0 at once if there are too few of them to make room.
+ *
+ * Pair it with sdepot_put(). A stack that is also saved plainly stays for good.
+ *
+ * Context: Any, NMI included, that @gfp is right for.
+ * Return: As for sdepot_save().
+ */
+sdepot_id_t sdepot_get(struct sdepot *depot, const unsigned long *frames, unsigned int nr,
+		       gfp_t gfp)
+{
+	return save(depot, frames, nr, gfp, true);
+}
+EXPORT_SYMBOL_GPL(sdepot_get);

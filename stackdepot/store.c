@@ -4,16 +4,13 @@
 #include <linux/log2.h>
 #include <linux/minmax.h>
 #include <linux/slab.h>
-#include <sdepot/depot.h>
 
 #include "store.h"
-
-#define FIRST_BLOCK	SZ_64K	/* a thousand typical stacks, and their reserve */
 
 /* The bytes of a record of @nr frames if every address is new. */
 static size_t worst_case(unsigned int nr)
 {
-	return sizeof(struct sdepot_record) + nr * (sizeof(u16) + sizeof(long));
+	return sdepot_record_len(nr, 0) * sizeof(u16) + nr * sizeof(long);
 }
 
 static u32 cursor_offset(u32 cursor)
@@ -80,7 +77,7 @@ static int intern(const struct sdepot_store *store, struct sdepot_block *block, 
 static u32 block_add(const struct sdepot_store *store, struct sdepot_block *block,
 		     const unsigned long *frames, unsigned int nr)
 {
-	u32 len = sizeof(struct sdepot_record) / sizeof(u16) + nr;
+	u32 len = sdepot_record_len(nr, 0);
 	u32 cursor = claim(block, worst_case(nr), -(len << SDEPOT_INDEX_BITS));
 	struct sdepot_record *record;
 	unsigned int i;
@@ -100,87 +97,129 @@ static u32 block_add(const struct sdepot_store *store, struct sdepot_block *bloc
 	return cursor_offset(cursor) - len;
 }
 
-/* The place of a new record, or 0 if the last block has no room. */
+/* The place of a new record, or 0 if there is no room. Under RCU. */
 u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, unsigned int nr)
 {
 	for (;;) {
-		u32 open = atomic_read_acquire(&store->open);
-		u32 offset = block_add(store, store->blocks[open], frames, nr);
+		struct sdepot_block *block = rcu_dereference_sched(store->open), *spare;
+		u32 offset = block_add(store, block, frames, nr);
 
 		if (offset)
-			return open << SDEPOT_OFFSET_BITS | offset;
-		if (open + 1 == sdepot_store_nr_blocks(store))
+			return block->number << SDEPOT_OFFSET_BITS | offset;
+		spare = rcu_dereference_sched(block->spare);
+		if (!spare)
 			return 0;
-		atomic_cmpxchg(&store->open, open, open + 1);
+		if (unrcu_pointer(cmpxchg(&store->open, RCU_INITIALIZER(block),
+					  RCU_INITIALIZER(spare))) == block)
+			atomic_long_add(block->size, &store->loose);
 	}
 }
 
-/* Blocks fill in order, so the last one tells how near the end is. */
-static const struct sdepot_block *last_block(const struct sdepot_store *store)
+/* Whether there is a spare block, or the open one has room for any record and @share of its size. */
+static bool has_room(const struct sdepot_store *store, u32 share)
 {
-	return store->blocks[sdepot_store_nr_blocks(store) - 1];
+	const struct sdepot_block *block;
+	bool room;
+
+	rcu_read_lock_sched_notrace();
+	block = rcu_dereference_raw(store->open);
+	room = block && (rcu_access_pointer(block->spare) ||
+			 cursor_room(atomic_read(&block->cursor)) >=
+			 max_t(size_t, block->size / share, worst_case(SDEPOT_MAX_FRAMES)));
+	rcu_read_unlock_sched_notrace();
+	return room;
 }
 
 bool sdepot_store_has_room(const struct sdepot_store *store)
 {
-	return cursor_room(atomic_read(&last_block(store)->cursor)) >=
-	       worst_case(SDEPOT_MAX_FRAMES);
+	return has_room(store, SDEPOT_BLOCK_MAX);
 }
 
-/* The size of the block to add now, at most @room, or 0. */
-size_t sdepot_store_wants(const struct sdepot_store *store, size_t room)
+bool sdepot_store_low(const struct sdepot_store *store)
 {
-	u32 nr = sdepot_store_nr_blocks(store);
-	size_t size;
+	return !has_room(store, 4);
+}
 
-	if (nr) {
-		const struct sdepot_block *last = store->blocks[nr - 1];
-
-		if (cursor_room(atomic_read(&last->cursor)) >=
-		    max_t(size_t, last->size / 4, worst_case(SDEPOT_MAX_FRAMES)))
-			return 0;
-	}
-	if (room < SDEPOT_BLOCK_MIN || nr == store->max_blocks)
-		return 0;
+/* The size of the block to add next, or 0 if the budget allows none. */
+size_t sdepot_store_next_size(const struct sdepot_store *store, const struct sdepot_budget *budget)
+{
 	/* Small blocks keep a small depot small; large ones repeat fewer addresses. */
-	size = min_t(size_t, FIRST_BLOCK << min(nr / 2, 2U), store->max_size);
-	return min_t(size_t, size, rounddown_pow_of_two(room));
+	size_t size = max_t(size_t, sdepot_budget_used(budget) / 2, SDEPOT_BLOCK_FIRST);
+
+	size = min3(size, (size_t)store->max_size, sdepot_budget_room(budget));
+	/* Numbers are given lowest first, so they have run out if the last is taken. */
+	if (size < SDEPOT_BLOCK_MIN || rcu_access_pointer(store->blocks[store->max_blocks - 1]))
+		return 0;
+	return rounddown_pow_of_two(size);
 }
 
-void sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size)
+/* Bytes of addresses and records. */
+size_t sdepot_block_used(const struct sdepot_block *block)
 {
+	return (const void *)block->retired - (const void *)block->addr -
+	       cursor_room(atomic_read(&block->cursor));
+}
+
+/* Give @block a number. Under the refill lock. */
+bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block)
+{
+	u32 n;
+
+	for (n = 0; n < store->max_blocks; n++) {
+		if (!sdepot_block(store, n)) {
+			block->number = n;
+			rcu_assign_pointer(store->blocks[n], block);
+			return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Make zeroed @mem the spare block, or with @open_now have it take the place of both
+ * the open block and the spare. Under the refill lock.
+ */
+bool sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size, bool open_now)
+{
+	struct sdepot_block *block = mem, *open = rcu_dereference_raw(store->open);
 	size_t end = size - size / sizeof(long) / BITS_PER_BYTE;
-	struct sdepot_block *block = mem;
 
 	block->size = size;
 	block->retired = mem + end;
 	atomic_set(&block->cursor, end / sizeof(u16) << SDEPOT_INDEX_BITS | 1);
-	store->blocks[store->nr_blocks] = block;
-	/* Pairs with sdepot_store_nr_blocks(). */
-	smp_store_release(&store->nr_blocks, store->nr_blocks + 1);
+	if (!sdepot_store_insert(store, block))
+		return false;
+	if (open && !open_now)
+		rcu_assign_pointer(open->spare, block);
+	else
+		rcu_assign_pointer(store->open, block);
+	return true;
 }
 
 int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget)
 {
-	store->max_size = clamp_t(size_t, rounddown_pow_of_two(budget->max / 8), SZ_16K,
-				  SDEPOT_BLOCK_MAX);
-	/* Four small blocks come first, and ever smaller ones use up the budget. */
-	store->max_blocks = budget->max / store->max_size + 4 +
-			    ilog2(SDEPOT_BLOCK_MAX / SDEPOT_BLOCK_MIN);
-	store->blocks = sdepot_budget_zalloc(budget, store->max_blocks * sizeof(*store->blocks),
-					     GFP_KERNEL);
+	u32 max_blocks;
+
+	/* What the budget holds back must be enough to move a block's records. */
+	store->max_size = min_t(size_t, rounddown_pow_of_two(budget->max / 8), SDEPOT_BLOCK_MAX);
+	/* Packed blocks are smaller, so allow for four times as many as fit unpacked. */
+	max_blocks = min_t(size_t, budget->max / store->max_size * 4, BIT(32 - SDEPOT_OFFSET_BITS));
+	store->blocks = sdepot_budget_zalloc(budget, max_blocks * sizeof(*store->blocks), GFP_KERNEL);
+	if (!store->blocks)
+		return -ENOMEM;
+	store->max_blocks = max_blocks;
 	store->hint_bits = ilog2(store->max_size / 32);
 	store->hints = sdepot_budget_zalloc(budget, sizeof(*store->hints) << store->hint_bits,
 					    GFP_KERNEL);
-	return store->blocks && store->hints ? 0 : -ENOMEM;
+	return store->hints ? 0 : -ENOMEM;
 }
 
 void sdepot_store_free(struct sdepot_store *store)
 {
-	u32 i;
+	u32 n;
 
-	for (i = 0; i < store->nr_blocks; i++)
-		kvfree(store->blocks[i]);
+	for (n = 0; n < store->max_blocks; n++)
+		kvfree(sdepot_block(store, n));
 	kvfree(store->blocks);
 	kvfree(store->hints);
 }

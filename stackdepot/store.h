@@ -1,54 +1,69 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The block store. A block holds each address that its records need once, so
- * that a record is a list of 16-bit indexes:
+ * The block store. A block holds each address that its records need once:
  *
  *   | header | addresses -> | free | <- records | retired bits |
  *
- * Nothing in a block refers to another, so the indexes never run out.
+ * Nothing in a block refers to another, so the indexes never run out, and a block
+ * takes its addresses and their kept names along when it goes.
  */
 #ifndef _SDEPOT_STORE_H
 #define _SDEPOT_STORE_H
 
 #include <linux/bitops.h>
 #include <linux/cache.h>
+#include <linux/rcupdate.h>
 #include <linux/sizes.h>
 
 #include "budget.h"
-#include "hash.h"
+#include "record.h"
 
 #define SDEPOT_BLOCK_MIN	SZ_4K	/* holds the worst record */
+#define SDEPOT_BLOCK_FIRST	SZ_64K	/* a thousand typical stacks, and their reserve */
 #define SDEPOT_BLOCK_MAX	(sizeof(long) * SZ_32K)
 #define SDEPOT_OFFSET_BITS	17	/* of a record in its block, in u16s */
 #define SDEPOT_INDEX_BITS	15	/* of an address in its block */
 
-struct sdepot_record {
-	u8 nr;
-	bool cut;	/* by any save, since it made no difference to the id */
-	u16 index[];
+/* Upper bounds for a set of stacks. */
+struct sdepot_load {
+	u32 stacks;
+	u32 frames;
+	u32 addrs;
 };
 
 struct sdepot_block {
 	/* Both ends of the free space in one word: lowest record's offset, then address count. */
 	atomic_t cursor;
 	u32 size;
+	u32 number;
+	struct sdepot_block __rcu *spare;	/* to be opened when this one is full */
 	/*
 	 * A bit for each address whose code has gone, set for good. No new record
 	 * uses such an address, and @names is where to find what it was.
 	 */
 	unsigned long *retired;
 	struct sdepot_names __rcu *names;
-	bool retiring;	/* under the registry's lock: has records to take off their chains */
+
+	/* Under the rewrite lock. */
+	struct sdepot_load live;	/* as the last compaction found it */
+	u32 first;	/* of the slots that it then found here */
+	struct sdepot_block *next;	/* in its group */
+	u32 garbage;	/* bytes of records that were reclaimed */
+	bool retiring;	/* has records to take off their chains */
+	bool sealed;	/* takes no more writes */
+	bool packed;	/* as far as it can be */
+
 	/* Claimed by @cursor, 0 until written, and then constant. */
 	unsigned long addr[] ____cacheline_aligned;
 };
 
 struct sdepot_store {
-	struct sdepot_block **blocks;	/* constant below @nr_blocks */
-	u32 nr_blocks;			/* rises under the refill lock */
+	/* By number. They come under the refill lock, and go under the rewrite lock too. */
+	struct sdepot_block __rcu **blocks;
 	u32 max_blocks;
-	u32 max_size;			/* of a block */
-	atomic_t open;			/* the block that takes writes; any after it is spare */
+	u32 max_size;				/* of a block */
+	struct sdepot_block __rcu *open;	/* takes the writes */
+	atomic_long_t loose;			/* bytes of blocks filled since the last packing */
 	/*
 	 * For each hash of an address, the last two indexes given to one. Only hints:
 	 * they may be stale or lost in a race, at the cost of an address held twice.
@@ -57,11 +72,21 @@ struct sdepot_store {
 	u32 hint_bits;
 };
 
+/* Under RCU or either lock. NULL if the number is free. */
+static __always_inline struct sdepot_block *sdepot_block(const struct sdepot_store *store, u32 n)
+{
+	return rcu_dereference_raw(store->blocks[n]);
+}
+
+#define sdepot_for_each_block(block, n, store)			\
+	for ((n) = 0; (n) < (store)->max_blocks; (n)++)		\
+		if (!((block) = sdepot_block(store, n))) {} else
+
 /* A record's place is its block's number, then its offset. It is never 0. */
 static __always_inline struct sdepot_block *sdepot_block_at(const struct sdepot_store *store,
 							    u32 place)
 {
-	return store->blocks[place >> SDEPOT_OFFSET_BITS];
+	return sdepot_block(store, place >> SDEPOT_OFFSET_BITS);
 }
 
 static __always_inline struct sdepot_record *sdepot_record_at(struct sdepot_block *block, u32 place)
@@ -74,10 +99,19 @@ static inline u32 sdepot_block_nr_addrs(const struct sdepot_block *block)
 	return atomic_read(&block->cursor) & (BIT(SDEPOT_INDEX_BITS) - 1);
 }
 
-static inline u32 sdepot_store_nr_blocks(const struct sdepot_store *store)
+/* 0 if the @nr addresses that @index picks are @frames. */
+static __always_inline unsigned long sdepot_block_diff(const struct sdepot_block *block,
+						       const u16 *index,
+						       const unsigned long *frames, size_t nr)
 {
-	/* Pairs with sdepot_store_extend(). */
-	return smp_load_acquire(&store->nr_blocks);
+	unsigned long diff = 0;
+
+#define DIFF(i) (block->addr[index[i]] ^ frames[i])
+#define COMPARE(i, j, k, l) (diff |= DIFF(i) | DIFF(j) | DIFF(k) | DIFF(l))
+	sdepot_by_fours(nr, COMPARE);
+#undef COMPARE
+#undef DIFF
+	return diff;
 }
 
 static __always_inline bool sdepot_store_equal(const struct sdepot_store *store, u32 place,
@@ -85,23 +119,26 @@ static __always_inline bool sdepot_store_equal(const struct sdepot_store *store,
 {
 	struct sdepot_block *block = sdepot_block_at(store, place);
 	const struct sdepot_record *record = sdepot_record_at(block, place);
-	unsigned long diff = 0;
+	const u16 *index = record->index;
 
 	if (unlikely(record->nr != nr))
 		return false;
-#define DIFF(i) (block->addr[record->index[i]] ^ frames[i])
-#define COMPARE(i, j, k, l) (diff |= DIFF(i) | DIFF(j) | DIFF(k) | DIFF(l))
-	sdepot_by_fours(nr, COMPARE);
-#undef COMPARE
-#undef DIFF
-	return !diff;
+	if (unlikely(record->shared)) {
+		nr -= record->shared;
+		if (sdepot_block_diff(block, index - index[nr], frames + nr, record->shared))
+			return false;
+	}
+	return !sdepot_block_diff(block, index, frames, nr);
 }
 
 int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget);
 void sdepot_store_free(struct sdepot_store *store);
 u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, unsigned int nr);
 bool sdepot_store_has_room(const struct sdepot_store *store);
-size_t sdepot_store_wants(const struct sdepot_store *store, size_t room);
-void sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size);
+bool sdepot_store_low(const struct sdepot_store *store);
+size_t sdepot_store_next_size(const struct sdepot_store *store, const struct sdepot_budget *budget);
+bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block);
+bool sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size, bool open_now);
+size_t sdepot_block_used(const struct sdepot_block *block);
 
 #endif /* _SDEPOT_STORE_H */

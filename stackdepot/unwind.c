@@ -30,7 +30,7 @@ struct trail {
 	unsigned long *frames;
 	long nr;	/* below 0 while there are frames to skip */
 	long max;
-	struct sdepot_text last;
+	struct sdepot_span last;
 };
 
 /* Whether to go on. */
@@ -38,7 +38,7 @@ static __always_inline bool record(struct trail *trail, unsigned long ip)
 {
 	if (trail->nr >= 0)
 		trail->frames[trail->nr] = ip;
-	return ++trail->nr < trail->max && !sdepot_in_text(trail->last, ip);
+	return ++trail->nr < trail->max && !sdepot_in_span(trail->last, ip);
 }
 
 /* Record the frame that the kernel's unwinder has reached. */
@@ -149,7 +149,7 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 					 unsigned int skip, unsigned long ret_ip)
 {
 	long first = -1L - skip;
-	struct trail trail = { frames, first, max, sdepot_entry_text() };
+	struct trail trail = { frames, first, max, sdepot_entry_span() };
 
 	if (likely(fast_unwind)) {
 		walk_fast(&trail);
@@ -170,7 +170,7 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 					 unsigned int skip, unsigned long ret_ip)
 {
 	unsigned int nr = stack_trace_save(frames, max, skip + 2), i;
-	struct sdepot_text last = sdepot_entry_text();
+	struct sdepot_span last = sdepot_entry_span();
 
 	/* UML's unwinder skips nothing, not even its own frames. */
 	if (IS_ENABLED(CONFIG_UML)) {
@@ -185,7 +185,7 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 	if (in_task())
 		return nr;
 	for (i = 0; i < nr; i++)
-		if (sdepot_in_text(last, frames[i]))
+		if (sdepot_in_span(last, frames[i]))
 			nr = i + 1;
 	return filter_irq_stacks(frames, nr);
 }

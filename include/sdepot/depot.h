@@ -7,6 +7,7 @@
 #define _SDEPOT_DEPOT_H
 
 #include <linux/gfp.h>
+#include <linux/limits.h>
 #include <linux/types.h>
 
 struct device;
@@ -19,6 +20,7 @@ typedef u32 sdepot_id_t;
 
 #define SDEPOT_MAX_FRAMES	255
 #define SDEPOT_MAX_NAME		63
+#define SDEPOT_FOR_GOOD		INT_MAX
 #define SDEPOT_MIN_BYTES	(64UL << 10)
 #define SDEPOT_DEFAULT_BYTES	(64UL << 20)
 #define SDEPOT_MAX_BYTES	(sizeof(long) == 8 ? 4ULL << 30 : 1ULL << 30)
@@ -27,7 +29,8 @@ typedef u32 sdepot_id_t;
  * struct sdepot_config - How to make a depot. A field of 0 takes its default.
  * @max_bytes: The most memory that the depot may hold, from %SDEPOT_MIN_BYTES
  *	(64 KiB) to %SDEPOT_MAX_BYTES (4 GiB; 1 GiB on a 32-bit kernel). The
- *	default is 64 MiB. An eighth is held back for the names of unloaded code.
+ *	default is 64 MiB. An eighth is held back, for the names of unloaded code
+ *	and for moving records.
  */
 struct sdepot_config {
 	size_t max_bytes;
@@ -35,7 +38,7 @@ struct sdepot_config {
 
 /**
  * struct sdepot_stats - What a depot holds, and every way that it has degraded.
- * @stacks: Ids issued.
+ * @stacks: Stacks held.
  * @bytes: All the memory that the depot holds, used or in reserve.
  * @max_bytes: The budget for @bytes.
  * @dropped: Saves and captures that returned 0 for want of room.
@@ -44,8 +47,12 @@ struct sdepot_config {
  *	interrupted its holder. Their ids are valid, but an equal stack may have
  *	another.
  * @refills: Times that the depot took more memory after its creation.
- * @unloaded: Stacks with a frame in code that has gone.
+ * @unloaded: Stacks whose code went while they were held.
  * @names_lost: Frames in code that has gone whose names did not fit the budget.
+ * @unused: Stacks held with a use count of 0, which go when room is needed.
+ * @reclaimed: Stacks that have gone that way.
+ * @saturated: Stacks that stay for good because their use count reached its limit.
+ * @extra_puts: Puts that found no use to drop.
  */
 struct sdepot_stats {
 	u64 stacks;
@@ -57,6 +64,10 @@ struct sdepot_stats {
 	u64 refills;
 	u64 unloaded;
 	u64 names_lost;
+	u64 unused;
+	u64 reclaimed;
+	u64 saturated;
+	u64 extra_puts;
 };
 
 /**
@@ -65,8 +76,8 @@ struct sdepot_stats {
 struct sdepot_iter {
 	/* private: */
 	struct sdepot *depot;
-	sdepot_id_t next;
-	sdepot_id_t end;
+	u32 next;
+	u32 end;
 };
 
 struct sdepot *sdepot_create(const char *name, const struct sdepot_config *config);
@@ -78,6 +89,14 @@ sdepot_id_t sdepot_save(struct sdepot *depot, const unsigned long *frames, unsig
 			gfp_t gfp);
 sdepot_id_t sdepot_capture(struct sdepot *depot, unsigned int skip, gfp_t gfp);
 
+sdepot_id_t sdepot_get(struct sdepot *depot, const unsigned long *frames, unsigned int nr,
+		       gfp_t gfp);
+sdepot_id_t sdepot_capture_get(struct sdepot *depot, unsigned int skip, gfp_t gfp);
+int sdepot_hold(struct sdepot *depot, sdepot_id_t id);
+void sdepot_put(struct sdepot *depot, sdepot_id_t id);
+int sdepot_uses(struct sdepot *depot, sdepot_id_t id);
+size_t sdepot_pack(struct sdepot *depot);
+
 int sdepot_fetch(struct sdepot *depot, sdepot_id_t id, unsigned long *frames, unsigned int max);
 int sdepot_print(struct sdepot *depot, sdepot_id_t id);
 int sdepot_snprint(struct sdepot *depot, sdepot_id_t id, char *buf, size_t size);
@@ -88,7 +107,7 @@ sdepot_id_t sdepot_iter_next(struct sdepot_iter *iter);
 
 /**
  * sdepot_for_each() - Visit every stack that was stored before the loop began.
- * @id: The &sdepot_id_t to set, in rising order.
+ * @id: The &sdepot_id_t to set.
  * @iter: A pointer to a &struct sdepot_iter.
  * @depot: The depot. Saves may go on; their stacks may or may not be visited.
  *

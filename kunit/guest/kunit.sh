@@ -6,6 +6,6 @@
 load sdepot
 dmesg -c | grep -E 'WARNING:|BUG:' || true
 load sdepot_kunit "$@"
-dmesg | sed 's/^\[[ 0-9.]*\] //'
+dmesg
 rmmod sdepot_kunit
 finish

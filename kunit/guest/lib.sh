@@ -11,6 +11,17 @@ load() {
 	insmod "/ko/$name.ko" "$@"
 }
 
+# Load the kernel's own modules that the job asked for, in the order of their dependencies.
+load_drivers() {
+	local file
+	while read -r file; do insmod "/ko/$file"; done </drivers
+}
+
+# heading UNIT: the head of a benchmark's table.
+heading() {
+	printf '%-40s %10s %10s %9s\n' "$(uname -r), $1" sdepot peer ratio
+}
+
 # check NAME: run the function NAME as one test. Its first failing command fails it.
 check() {
 	set +e
@@ -33,8 +44,8 @@ stat_of() {
 
 # lookup DEPOT ID
 lookup() {
-	echo "$2" >"$D/$1/lookup"
-	cat "$D/$1/lookup"
+	echo "$2" >"$D/$1/lookup" &&
+		cat "$D/$1/lookup"
 }
 
 # param MODULE NAME [VALUE...]: read a module's parameter, or write it.
@@ -42,6 +53,15 @@ param() {
 	local file="/sys/module/$1/parameters/$2"
 	shift 2
 	if [ $# = 0 ]; then cat "$file"; else echo "$*" >"$file"; fi
+}
+
+# puppet COMMAND...: see modules/puppet.c.
+puppet() {
+	param puppet "do" "$@"
+}
+
+shrink() {
+	echo 2 >/proc/sys/vm/drop_caches
 }
 
 # fails_with MESSAGE COMMAND...

@@ -41,7 +41,7 @@ def step(title: str, *argv: str | Path, cwd: Path | None = None) -> str:
         text = log.read()
     print(f" {time.monotonic() - start:.0f} s", flush=True)
     if child.returncode:
-        sys.stdout.write(text[-8000:])
+        sys.stdout.write(text[-6000:])
         raise Failure(f"{title} failed")
     return text
 

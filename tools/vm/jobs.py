@@ -9,7 +9,8 @@ from guest import Guest
 STOCK = ("6.1", "6.12", "6.12-rt")
 DEBUG = ("debug", "debug-rt", "kcsan")
 EXAMPLE = ("Documentation/examples",)
-HELPERS = ("kunit/guest/modules",)
+BENCH = ("kunit/bench",)
+WORK = ("crc32c_generic", "ext4", "loop")
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,59 @@ class Job:
     timeout: int = 900
 
 
+NO_LOCK = Edit("no-lock", "stackdepot/bucket.c", "word | SDEPOT_BUCKET_LOCKED", "word")
+WRONG_RULES = Edit("wrong-rules", "stackdepot/orc.c", "rule.kind = SDEPOT_RULE_BP;",
+                   "rule.kind = SDEPOT_RULE_END;")
+FAILING = Edit("failing", "stackdepot/Kbuild", "obj-m := sdepot.o", "obj-m := sdepot.o\n"
+               "ccflags-y := -include $(src)/../kunit/failing.h\nCFLAGS_main.o := -DFAILING_MAIN")
+CLANG = ("clang", "libclang-rt-14-dev")
+
+
+def differ(kernel: str, captures: int) -> Guest:
+    return Guest(kernel, f"differ.sh {captures}", drivers=WORK,
+                 programs=("kunit/guest/bpf_churn.c",))
+
+
+def userspace(target: str) -> tuple[str, ...]:
+    return ("make", "-s", "-j2", "-C", "kunit/userspace", target)
+
+
 JOBS = [
     Job("demo", "", Guest("6.12", "demo.sh", EXAMPLE), tests=False),
+
     Job("kunit-uml", "test", Guest("uml", "kunit.sh many=10000000", ())),
-    *(Job(f"kunit-{name}", "evidence", Guest(name, "kunit.sh", ())) for name in DEBUG),
-    *(Job(f"kunit-{name}", "", Guest(name, "kunit.sh", (), memory=768))
-      for name in ("arm64", "i386", "newest")),
+    *(Job(f"debugfs-{k}", "test", Guest(k, "debugfs.sh 20000")) for k in STOCK),
+    *(Job(f"names-{k}", "test", Guest(k, "names.sh 20")) for k in STOCK),
+
+    *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
+    Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
+    Job("torture-no-lock", "evidence", Guest("6.12", "torture.sh seconds=60", edit=NO_LOCK),
+        must_fail="equal stacks have different ids"),
+    *(Job(f"kunit-{k}", "evidence" if k == "debug-rt" else "slow", Guest(k, "kunit.sh", ()))
+      for k in DEBUG),
+    *(Job(f"torture-{k}", "evidence" if k == "debug-rt" else "slow", Guest(k, "torture.sh"))
+      for k in DEBUG),
+    Job("sanitizers", "evidence", userspace("check"), CLANG),
+    Job("model", "evidence", ("kunit/model/check",), ("spin", "gcc")),
+
+    Job("failing", "slow", Guest("debug", "failing.sh", edit=FAILING)),
+    Job("debugfs-debug", "slow", Guest("debug", "debugfs.sh 5000")),
+    Job("names-debug", "slow", Guest("debug", "names.sh 20")),
+    Job("debugfs-million", "slow", Guest("6.12", "debugfs.sh 1000000")),
+    Job("names-1000", "slow", Guest("6.12", "names.sh 1000")),
+    *(Job(f"differ-million-{k}", "slow", differ(k, 1_000_000)) for k in STOCK),
+    *(Job(f"kunit-{k}", "", Guest(k, "kunit.sh", (), memory=768))
+      for k in ("arm64", "i386", "newest")),
+
+    Job("bench-time", "bench", Guest("uml", "bench-depot.sh ns", BENCH, memory=2048), tests=False),
+    Job("bench-instructions", "bench",
+        Guest("6.12", "bench-depot.sh instructions rounds=1 many=10000000", BENCH, memory=2048,
+              icount=True), tests=False),
+    Job("bench-capture", "bench", Guest("6.12", "bench-capture.sh", BENCH, WORK, icount=True),
+        tests=False),
+    Job("bench-scaling", "bench", userspace("scaling"), CLANG, tests=False),
+
+    *(Job(f"lint-{name}", "lint", ("tools/vm/lint", name), packages) for name, packages in [
+        ("checkpatch", ("perl", "git")), ("sparse", ("sparse",)),
+        ("scripts", ("shellcheck", "flake8", "mypy", "git")), ("manual", ("python3-sphinx",))]),
 ]

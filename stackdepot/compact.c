@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Compaction, under the rewrite lock. Sealed blocks are taken in groups, and the live
+ * stacks of each group move to one packed block. What else they held stays behind and
+ * is freed: reclaimed records, and the addresses and names that only those used.
+ */
+#include <linux/minmax.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "pack.h"
+
+struct compaction {
+	struct sdepot *depot;
+	gfp_t gfp;
+	u32 *next_slot;			/* lists the slots of each block; NULL if memory is short */
+	struct sdepot_block *group;
+	struct sdepot_load load;	/* of @group */
+	size_t released;
+};
+
+/* The size of a block that holds @load with nothing shared. */
+static size_t unpacked_size(struct sdepot_load load)
+{
+	return sizeof(struct sdepot_block) + (load.addrs + 3) * sizeof(long) + load.addrs / 8 +
+	       (load.stacks + load.frames + load.frames / SDEPOT_MAX_FRAMES) * sizeof(u16);
+}
+
+static size_t cost_of(const struct sdepot_block *block)
+{
+	return sdepot_cost(block->size) + sdepot_cost(sdepot_kept_size(sdepot_kept_count(block)));
+}
+
+static void seal(struct sdepot *depot)
+{
+	struct sdepot_store *store = &depot->table.store;
+	struct sdepot_block *open, *spare, *block;
+	u32 n;
+
+	/* With the lock, no block is added, so writes can only move on to this spare. */
+	mutex_lock(&depot->refill_lock);
+	atomic_long_set(&store->loose, 0);
+	open = rcu_dereference_raw(store->open);
+	spare = rcu_dereference_raw(open->spare);
+	sdepot_for_each_block(block, n, store) {
+		block->sealed = block != open && block != spare;
+		block->live = (struct sdepot_load){};
+		block->first = 0;
+	}
+	mutex_unlock(&depot->refill_lock);
+	/* After this, each record in a sealed block has its slot, and no evicted one a reader. */
+	synchronize_rcu_expedited();
+}
+
+static void survey(struct compaction *c)
+{
+	const struct sdepot_table *table = &c->depot->table;
+	u32 end = sdepot_ids_nr_slots(&table->ids), n;
+
+	c->next_slot = sdepot_zalloc(end * sizeof(*c->next_slot), c->gfp);
+	for (n = 0; n < end; n++) {
+		struct sdepot_stack stack;
+		struct sdepot_load *live;
+
+		if (!(n % SDEPOT_CHUNK_SLOTS))
+			cond_resched();
+		if (!sdepot_ids_at(&table->ids, n))
+			continue;
+		stack = sdepot_stack_in(table, sdepot_slot(&table->ids, n));
+		if (!stack.block->sealed)
+			continue;
+		live = &stack.block->live;
+		live->stacks++;
+		live->frames += stack.record->nr;
+		live->addrs = min(live->frames, sdepot_block_nr_addrs(stack.block));
+		if (c->next_slot)
+			c->next_slot[n] = stack.block->first;
+		stack.block->first = n;
+	}
+}
+
+/* No reader may be left in @block. */
+static void free_block(struct compaction *c, struct sdepot_block *block)
+{
+	struct sdepot *depot = c->depot;
+
+	mutex_lock(&depot->refill_lock);
+	RCU_INIT_POINTER(depot->table.store.blocks[block->number], NULL);
+	mutex_unlock(&depot->refill_lock);
+	c->released += cost_of(block);
+	sdepot_kept_drop(depot, block);
+	sdepot_budget_free(&depot->budget, block, block->size);
+}
+
+static bool move_records(struct compaction *c, const struct sdepot_packer *packer,
+			 struct sdepot_block *to)
+{
+	const struct sdepot_pack_item *end = packer->items + packer->nr_items, *item;
+	struct sdepot_table *table = &c->depot->table;
+	bool numbered;
+
+	mutex_lock(&c->depot->refill_lock);
+	numbered = sdepot_store_insert(&table->store, to);
+	mutex_unlock(&c->depot->refill_lock);
+	if (!numbered)
+		return false;
+
+	for (item = packer->items; item < end; item++)
+		/* Pairs with sdepot_slot_place(). */
+		smp_store_release(&sdepot_slot(&table->ids, item->slot)->place,
+				  to->number << SDEPOT_OFFSET_BITS | item->offset);
+	synchronize_rcu_expedited();
+	/* Until now, a save could still mark the old record. */
+	for (item = packer->items; item < end; item++)
+		if (sdepot_record_is_cut(item->from))
+			sdepot_record_set_cut(sdepot_record_at(to, item->offset));
+	return true;
+}
+
+/* Return whether the group's stacks have moved. */
+static bool repack(struct compaction *c, struct sdepot_packer *packer)
+{
+	const struct sdepot_table *table = &c->depot->table;
+	struct sdepot_block *block, *new;
+	size_t cost = 0;
+	u32 n;
+
+	for (block = c->group; block; block = block->next, cond_resched()) {
+		for (n = block->first; n; n = c->next_slot[n])
+			sdepot_packer_add(packer, n,
+					  sdepot_stack_in(table, sdepot_slot(&table->ids, n)));
+		cost += cost_of(block);
+	}
+	if (sdepot_packer_plan(packer) >= cost) {
+		for (block = c->group; block; block = block->next)
+			block->packed = true;
+		return false;
+	}
+
+	new = sdepot_packer_write(packer, c->depot, c->gfp);
+	if (!new)
+		return false;
+	if (!move_records(c, packer, new)) {
+		sdepot_kept_drop(c->depot, new);
+		sdepot_budget_free(&c->depot->budget, new, new->size);
+		return false;
+	}
+	c->released -= cost_of(new);
+	return true;
+}
+
+static bool wants_repacking(const struct sdepot_block *block)
+{
+	return !block->packed || block->garbage * 16 > unpacked_size(block->live);
+}
+
+static void flush_group(struct compaction *c)
+{
+	struct sdepot_block *block = c->group, *next;
+	struct sdepot_packer packer;
+
+	if (block && (block->next || wants_repacking(block))) {
+		if (!sdepot_packer_init(&packer, &c->load, c->gfp) && repack(c, &packer)) {
+			for (; block; block = next) {
+				next = block->next;
+				free_block(c, block);
+			}
+		}
+		sdepot_packer_free(&packer);
+	}
+	c->group = NULL;
+	c->load = (struct sdepot_load){};
+}
+
+static struct sdepot_load sum(struct sdepot_load a, struct sdepot_load b)
+{
+	return (struct sdepot_load){ a.stacks + b.stacks, a.frames + b.frames, a.addrs + b.addrs };
+}
+
+/* Return the bytes released. */
+size_t sdepot_compact(struct sdepot *depot, gfp_t gfp)
+{
+	const struct sdepot_store *store = &depot->table.store;
+	struct compaction c = { depot, gfp };
+	struct sdepot_block *block;
+	u32 n;
+
+	lockdep_assert_held(&depot->rewrite_lock);
+	seal(depot);
+	survey(&c);
+	sdepot_for_each_block(block, n, store)
+		if (block->sealed && !block->first)
+			free_block(&c, block);
+
+	sdepot_for_each_block(block, n, store) {
+		/* Small blocks join in, so that survivors do not end up with one each. */
+		if (!block->first || !c.next_slot ||
+		    (!wants_repacking(block) && unpacked_size(block->live) > store->max_size / 2))
+			continue;
+		if (unpacked_size(sum(c.load, block->live)) > store->max_size)
+			flush_group(&c);
+		block->next = c.group;
+		c.group = block;
+		c.load = sum(c.load, block->live);
+	}
+	flush_group(&c);
+	kvfree(c.next_slot);
+	return c.released;
+}

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Giving memory back: unused stacks go, the table shrinks, and what is left is packed. */
+#include <linux/err.h>
+#include <linux/export.h>
+#include <linux/minmax.h>
+#include <linux/sched.h>
+
+#include "depot.h"
+
+/* A pass visits every stack, so it waits until it can deal with this share of them. */
+#define WORTHWHILE	32
+#define TYPICAL_RECORD	32	/* bytes */
+
+/* About how many stacks a pass would evict or pack, or 0 if it is not worth making. */
+unsigned long sdepot_reclaimable(const struct sdepot *depot)
+{
+	const struct sdepot_table *table = &depot->table;
+	unsigned long work = sdepot_ids_unused(&table->ids) +
+			     atomic_long_read(&table->store.loose) / TYPICAL_RECORD;
+
+	return work >= sdepot_ids_count(&table->ids) / WORTHWHILE ? work : 0;
+}
+
+static bool evict_unused(struct sdepot_table *table)
+{
+	u32 end = sdepot_ids_nr_slots(&table->ids), n;
+	bool any = false;
+
+	for (n = 0; n < end; n++) {
+		const struct sdepot_slot *slot = sdepot_slot(&table->ids, n);
+
+		if ((atomic_read_acquire(&slot->state) & table->ids.mask) == SDEPOT_UNUSED &&
+		    sdepot_table_evict(table, n)) {
+			struct sdepot_stack stack = sdepot_stack_in(table, slot);
+
+			stack.block->garbage += sdepot_record_len(stack.record->nr, 0) * sizeof(u16);
+			any = true;
+		}
+		if (!(n % 64))
+			cond_resched();
+	}
+	return any;
+}
+
+/* Only a sealed block can give its garbage back, so seal the open one if it has much. */
+static void renew_open_block(struct sdepot *depot, gfp_t gfp)
+{
+	struct sdepot_store *store = &depot->table.store;
+	const struct sdepot_block *open = rcu_dereference_raw(store->open);
+	size_t size = min_t(size_t, open->size, SDEPOT_BLOCK_FIRST);
+	void *mem;
+
+	/* The addresses can take four times as much as the records that use them. */
+	if (open->garbage * 8 <= sdepot_block_used(open))
+		return;
+	mem = sdepot_budget_zalloc(&depot->budget, size, gfp);
+	if (!mem)
+		return;
+	mutex_lock(&depot->refill_lock);
+	if (!sdepot_store_extend(store, mem, size, true))
+		sdepot_budget_free(&depot->budget, mem, size);
+	mutex_unlock(&depot->refill_lock);
+}
+
+static void shrink_table(struct sdepot *depot)
+{
+	struct sdepot_table *table = &depot->table;
+	u32 keep;
+
+	mutex_lock(&depot->refill_lock);
+	keep = sdepot_ids_recycle(&table->ids);
+	sdepot_table_resize(table, keep);
+	sdepot_ids_trim(&table->ids, keep, &depot->budget);
+	mutex_unlock(&depot->refill_lock);
+}
+
+/* Under the rewrite lock. */
+void sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
+{
+	gfp &= ~(__GFP_FS | __GFP_IO);
+	if (evict_unused(&depot->table)) {
+		shrink_table(depot);
+		/* Blocks that are all garbage go first, to pay for the new one. */
+		sdepot_compact(depot, gfp);
+		renew_open_block(depot, gfp);
+	}
+	sdepot_compact(depot, gfp);
+}
+
+/**
+ * sdepot_pack() - Pack every block that takes no more writes.
+ * @depot: The depot. NULL or an error is ignored.
+ *
+ * No id changes and no stack goes. A depot also packs itself near its budget, and
+ * when the kernel is short of memory.
+ *
+ * Context: Sleeps.
+ * Return: The bytes given back to the kernel.
+ */
+size_t sdepot_pack(struct sdepot *depot)
+{
+	size_t released;
+
+	if (IS_ERR_OR_NULL(depot))
+		return 0;
+	mutex_lock(&depot->rewrite_lock);
+	released = sdepot_compact(depot, GFP_NOIO);
+	mutex_unlock(&depot->rewrite_lock);
+	return released;
+}
+EXPORT_SYMBOL_GPL(sdepot_pack);

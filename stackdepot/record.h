@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A stack as it is stored: a 16-bit index into its block's addresses for each frame. */
+#ifndef _SDEPOT_RECORD_H
+#define _SDEPOT_RECORD_H
+
+#include <sdepot/depot.h>
+
+/*
+ * One more word can follow the record's own indexes:
+ *  - if @shared, how far before @index the indexes of its outer frames are;
+ *  - if @nr is the most there can be, whether any save cut a stack down to this one.
+ * So those records share nothing. Only that last word ever changes.
+ */
+struct sdepot_record {
+	u8 nr;
+	u8 shared;	/* outer frames that packing left to another record; below @nr */
+	u16 index[];
+};
+
+/* In u16s, with the header. */
+static inline u32 sdepot_record_len(u32 nr, u32 shared)
+{
+	return 1 + nr - shared + (shared || nr == SDEPOT_MAX_FRAMES);
+}
+
+static __always_inline u16 sdepot_record_index(const struct sdepot_record *record, size_t i)
+{
+	size_t own = record->nr - record->shared;
+
+	return i < own ? record->index[i] : (record->index - record->index[own])[i - own];
+}
+
+static inline bool sdepot_record_is_cut(const struct sdepot_record *record)
+{
+	return record->nr == SDEPOT_MAX_FRAMES && READ_ONCE(record->index[SDEPOT_MAX_FRAMES]);
+}
+
+static inline void sdepot_record_set_cut(struct sdepot_record *record)
+{
+	WRITE_ONCE(record->index[SDEPOT_MAX_FRAMES], true);
+}
+
+/*
+ * Run @step for each frame below @nr, four at a time. The last four overlap those
+ * before, since a few repeated steps cost less than one mispredicted branch over
+ * the remainder. So @step must bear being repeated, and @nr is at least 1.
+ */
+#define sdepot_by_fours(nr, step) do {					\
+	size_t __nr = (nr), __last = __nr - 4, __i;			\
+									\
+	if (likely(__nr >= 4)) {					\
+		for (__i = 0; __i < __last; __i += 4)			\
+			step(__i, __i + 1, __i + 2, __i + 3);		\
+		step(__last, __last + 1, __last + 2, __last + 3);	\
+	} else {							\
+		step(0, __nr / 2, __nr - 1, 0);				\
+	}								\
+} while (0)
+
+#endif /* _SDEPOT_RECORD_H */
