@@ -58,12 +58,12 @@ static void saved_and_saturated_stacks_stay(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, get_stack(depot, nth_stack(0), 0), ids[0]);
 	KUNIT_EXPECT_EQ(test, save_stack(depot, nth_stack(1), 0), ids[1]);
-	for (i = 0; i < 3000; i++)
+	for (i = 0; i < 5000; i++)
 		sdepot_hold(depot, ids[2]);
 	KUNIT_EXPECT_EQ(test, stats_of(depot).saturated, 1);
 
 	for (n = 0; n < ARRAY_SIZE(ids); n++)
-		for (i = 0; i < 4000; i++)
+		for (i = 0; i < 6000; i++)
 			sdepot_put(depot, ids[n]);
 	reclaim(depot);
 	for (n = 0; n < ARRAY_SIZE(ids); n++) {
@@ -152,7 +152,8 @@ static void full_depot_refuses_until_stacks_are_put(struct kunit *test)
 	for (n = 0; n < held; n += 2)
 		sdepot_put(depot, ids[n]);
 	for (n = 0; n < held / 4; n++)
-		KUNIT_ASSERT_NE(test, get_stack(depot, nth_stack(held + n), GFP_NOIO), 0);
+		KUNIT_ASSERT_NE_MSG(test, get_stack(depot, nth_stack(held + n), GFP_NOIO), 0,
+				    "%u after %u", n, held);
 	for (n = 1; n < held; n += 2)
 		KUNIT_ASSERT_TRUE(test, id_names(depot, ids[n], nth_stack(n)));
 }
@@ -176,7 +177,7 @@ static void emptied_depot_shrinks_and_ids_stay_stale(struct kunit *test)
 	}
 }
 
-/* The largest budget has the fewest generations: 32. */
+/* The largest budget has the fewest generations: 16. */
 static void reclaims_alone_never_bring_an_id_back(struct kunit *test)
 {
 	struct sdepot *depot = test_depot(test, SDEPOT_MAX_BYTES);

@@ -8,7 +8,7 @@
 
 #include "ids.h"
 
-#define BYTES_PER_SLOT	32	/* less than any real stack takes, even packed */
+#define BYTES_PER_SLOT	16	/* with its bucket, so the budget runs out before the ids */
 #define ID_SPACE	BIT_ULL(32)
 
 #define for_each_partition(p, ids) \
@@ -66,7 +66,7 @@ long sdepot_ids_nr_free(const struct sdepot_ids *ids)
 static long reserve(const struct sdepot_ids *ids, u32 nr_slots)
 {
 	return min(clamp_t(u32, nr_slots / 4, SDEPOT_CHUNK_SLOTS, 2 * SDEPOT_CHUNK_SLOTS),
-		   ids->mask / 8);
+		   ids->mask / 16);
 }
 
 /* Asking the partition of @hash first spares the cache lines of the others. */

@@ -60,7 +60,7 @@ EXPORT_SYMBOL_GPL(sdepot_put);
  * @depot: The depot.
  * @id: Any value.
  *
- * A count saturates just short of one use for each 32 bytes of the budget.
+ * A count saturates just short of one use for each 16 bytes of the budget.
  *
  * Context: Any.
  * Return: The count; %SDEPOT_FOR_GOOD if it has saturated or the stack was saved

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* At each slab allocation, capture the stack our way and the kernel's. For one CPU, under icount. */
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/stackdepot.h>
 #include <linux/stacktrace.h>
 #include <sdepot/depot.h>

@@ -41,11 +41,16 @@ lookup_names_the_frames() {
 
 ids_are_read_as_people_type_them() {
 	fresh
-	puppet fill 500
+	puppet fill 1
+	other=$(param puppet id)
+	until printf %x "$(param puppet id)" | grep '[a-f]' && [ "$(param puppet id)" != "$other" ]; do
+		puppet fill 1
+	done
+	id=$(param puppet id)
 	for form in '%d' '%d\n' '%d\r\n' '  %d\t\n' '\n\n%d\n\n' '00%d' '0x%x' '0X%X\r\n' ' 0x000%X '; do
-		write 8
-		write "$form" 171
-		[ "$(head -n 1 "$D/puppet/lookup")" = 'id 171' ]
+		write "$other"
+		write "$form" "$id"
+		[ "$(head -n 1 "$D/puppet/lookup")" = "id $id" ]
 	done
 }
 
@@ -67,10 +72,12 @@ errors_tell_which() {
 
 open_files_keep_their_own_answers() {
 	exec 3<>"$D/puppet/lookup" 4<>"$D/puppet/lookup"
-	echo 20 >&3
-	echo 21 >&4
-	[ "$(head -n 1 <&3)" = 'id 20' ]
-	[ "$(head -n 1 <&4)" = 'id 21' ]
+	first=$(param puppet id)
+	puppet fill 1
+	echo "$first" >&3
+	param puppet id >&4
+	[ "$(head -n 1 <&3)" = "id $first" ]
+	[ "$(head -n 1 <&4)" = "id $(param puppet id)" ]
 }
 
 no_address_is_shown() {

@@ -49,7 +49,7 @@ ROWS = {
     "kcsan": Row("linux-source-6.12", AMD64, "pc amd64 kcsan preempt"),
     "arm64": Row("linux-source-6.12", ARM64, "arm64 preempt"),
     "i386": Row("linux-source-6.12", I386, "pc i386 preempt"),
-    "newest": Row("linux-source", AMD64, "pc amd64 preempt", "trixie-backports"),
+    "newest": Row("linux-source", AMD64, "pc amd64 preempt newest", "trixie-backports"),
 }
 
 
@@ -121,8 +121,9 @@ def stock(name: str, row: Row) -> Kernel:
 def built(name: str, row: Row) -> Kernel:
     fragments = [TOP / "kunit/.kunitconfig"]
     fragments += [TOP / f"tools/vm/configs/{part}.config" for part in ["base", *row.configs.split()]]
-    wanted = [line for path in fragments for line in path.read_text().splitlines()
-              if line.startswith("CONFIG_")]
+    options = dict(line.split("=", 1) for path in fragments for line in path.read_text().splitlines()
+                   if line.startswith("CONFIG_"))
+    wanted = [f"{option}={value}" for option, value in options.items() if value]
 
     def fill(path: Path) -> None:
         install("flex", "bison", "bc", "libelf-dev", "libssl-dev")

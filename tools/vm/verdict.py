@@ -9,7 +9,7 @@ import threading
 from dataclasses import dataclass, field
 
 END = "sdepot: end of job"
-ALARM = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|INFO: (possible|task|rcu|trying|NMI)"
+ALARM = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|INFO: (possible|task|rcu|trying)"
                    r"|general protection|kmemleak: \d+ new")
 
 

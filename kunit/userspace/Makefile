@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+# The depot's core, unchanged, as ordinary programs. Every kernel header that it
+# includes is an empty file here, and shim.h stands for them all.
+TOP := ../..
+OUT := $(TOP)/build/userspace
+CORE := $(patsubst %,$(TOP)/stackdepot/%.c,\
+	bucket budget compact depot fetch ids kept pack reclaim reserve save store table uses)
+HEADERS := $(wildcard $(TOP)/stackdepot/*.h $(TOP)/include/sdepot/*.h) shim.h ../stacks.h
+STUBS = $(shell sed -n 's|^.include <\(linux/.*\)>|$(OUT)/\1|p' $(CORE) $(HEADERS))
+CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -fwrapv -pthread -include shim.h \
+	-isystem $(OUT) -I$(TOP)/include
+CHECKED := -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_RUNS ?= 3000
+
+check: tsan asan fuzz
+
+tsan asan: %: $(OUT)/%
+	TSAN_OPTIONS=halt_on_error=1 setarch -R $<
+	echo "ok - racing threads under $@"
+
+fuzz: $(OUT)/fuzz
+	cd $(OUT) && setarch -R ./fuzz -seed=1 -runs=$(FUZZ_RUNS) -max_len=300 -len_control=0 -verbosity=0
+	echo "ok - $(FUZZ_RUNS) fuzzed sequences agree with the model"
+
+scaling: $(OUT)/scaling
+	$<
+
+$(OUT)/tsan: FLAGS := race.c -fsanitize=thread
+$(OUT)/asan: FLAGS := race.c $(CHECKED)
+$(OUT)/fuzz: FLAGS := fuzz.c $(CHECKED) -fsanitize=fuzzer -fno-sanitize-coverage=trace-cmp
+$(OUT)/scaling: FLAGS := scaling.c
+
+$(OUT)/%: $(CORE) $(HEADERS) $(wildcard *.c) Makefile
+	mkdir -p $(sort $(dir $(STUBS)))
+	touch $(filter-out %/limits.h,$(STUBS))
+	clang $(CFLAGS) $(FLAGS) shim.c $(CORE) -o $@
+
+.PHONY: check tsan asan fuzz scaling

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Saves a second with one thread and with two. The best of seven rounds counts. */
+#include <stdio.h>
+#include <time.h>
+
+#include "../stacks.h"
+
+#define SAVES 400000
+
+static struct sdepot *depot;
+static u32 distinct;	/* stacks that all threads hit, or 0 for new ones */
+
+static void *saver(void *arg)
+{
+	for (u32 n = 0; n < SAVES; n++)
+		assert(save_stack(depot, nth_stack(distinct ? n % distinct : n * 2 + (long)arg), GFP_KERNEL));
+	return NULL;
+}
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+static double rate(long nr_threads)
+{
+	pthread_t threads[2];
+	double best = 0;
+
+	for (int round = 0; round < 7; round++) {
+		double start;
+
+		depot = sdepot_alloc(SDEPOT_DEFAULT_BYTES);
+		start = now();
+		for (long i = 0; i < nr_threads; i++)
+			pthread_create(&threads[i], NULL, saver, (void *)i);
+		for (long i = 0; i < nr_threads; i++)
+			pthread_join(threads[i], NULL);
+		best = max(best, nr_threads * SAVES / (now() - start) / 1e6);
+		sdepot_free(depot);
+	}
+	return best;
+}
+
+static void report(const char *what, u32 stacks)
+{
+	double one, two;
+
+	distinct = stacks;
+	one = rate(1);
+	two = rate(2);
+	printf("%-40s %10.1f %10.1f %8.2fx\n", what, one, two, two / one);
+}
+
+int main(void)
+{
+	printf("%-40s %10s %10s %9s\n", "userspace, millions a second", "1 core", "2 cores", "ratio");
+	report("hits on one stack", 1);
+	report("hits on 5,000 stacks", 5000);
+	report("inserts", 0);
+	return 0;
+}
