@@ -3,7 +3,12 @@
 #define _SDEPOT_BUDGET_H
 
 #include <linux/atomic.h>
+#include <linux/gfp.h>
 #include <linux/types.h>
+
+/* Of a caller's flags. Its zone, cgroup and __GFP_NOFAIL are for its own allocation. */
+#define SDEPOT_GFP_PASSED_ON \
+	(GFP_KERNEL | __GFP_HIGH | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOLOCKDEP)
 
 struct sdepot_budget {
 	atomic_long_t used;	/* as the allocator rounds it; never above @max */

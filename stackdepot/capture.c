@@ -2,6 +2,7 @@
 /* Unwinding and saving in one call. The frames are too many for the caller's stack. */
 #include <linux/export.h>
 #include <linux/percpu.h>
+#include <sdepot/tracker.h>
 
 #include "capture.h"
 #include "depot.h"
@@ -17,6 +18,23 @@ struct scratch {
 
 static struct scratch __percpu *scratch;
 
+/* This context's frames until leave(), or NULL. Under RCU, with preemption off. */
+static __always_inline unsigned long *enter(void)
+{
+	struct scratch *mine = this_cpu_ptr(scratch);
+	unsigned int level = READ_ONCE(mine->level);
+
+	WRITE_ONCE(mine->level, level + 1);
+	barrier();
+	return likely(level < NR_LEVELS) ? mine->frames[level] : NULL;
+}
+
+static __always_inline void leave(void)
+{
+	barrier();
+	this_cpu_dec(scratch->level);
+}
+
 /* Inlined, since the unwinder counts on one frame of ours. */
 static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int skip, gfp_t gfp,
 					   bool counted)
@@ -25,24 +43,18 @@ static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int sk
 		return 0;
 
 	for (;;) {
-		struct scratch *mine;
-		unsigned int level;
+		unsigned long *frames;
 		s64 id = 0;
 
 		rcu_read_lock_sched_notrace();
-		mine = this_cpu_ptr(scratch);
-		level = READ_ONCE(mine->level);
-		if (likely(level < NR_LEVELS)) {
-			unsigned long *frames = mine->frames[level];
-
-			WRITE_ONCE(mine->level, level + 1);
+		frames = enter();
+		if (likely(frames))
 			id = sdepot_try_save(depot, frames,
 					     sdepot_unwind(frames, NR_FRAMES, skip, _RET_IP_), gfp,
 					     counted);
-			WRITE_ONCE(mine->level, level);
-		} else {
+		else
 			sdepot_count(depot, SDEPOT_DROPPED);
-		}
+		leave();
 		rcu_read_unlock_sched_notrace();
 
 		if (likely(id != SDEPOT_REFILL_FIRST))
@@ -85,6 +97,30 @@ noinline sdepot_id_t sdepot_capture_get(struct sdepot *depot, unsigned int skip,
 	return capture(depot, skip, gfp, true);
 }
 EXPORT_SYMBOL_GPL(sdepot_capture_get);
+
+/**
+ * sdepot_with_stack() - Look at the current stack without storing it.
+ * @skip: As for sdepot_capture().
+ * @fn: Gets the frames that sdepot_capture() would store. It runs under
+ *	rcu_read_lock_sched().
+ * @data: For @fn.
+ *
+ * Context: Any.
+ * Return: Whether @fn was called. It is, unless four captures are under way on this CPU.
+ */
+noinline bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *data)
+{
+	unsigned long *frames;
+
+	rcu_read_lock_sched_notrace();
+	frames = enter();
+	if (likely(frames))
+		fn(data, frames, sdepot_unwind(frames, NR_FRAMES, min_t(u32, skip, INT_MAX), _RET_IP_));
+	leave();
+	rcu_read_unlock_sched_notrace();
+	return frames;
+}
+EXPORT_SYMBOL_GPL(sdepot_with_stack);
 
 int sdepot_capture_init(void)
 {

@@ -3,6 +3,7 @@
 #ifndef _SDEPOT_COMPAT_H
 #define _SDEPOT_COMPAT_H
 
+#include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
@@ -40,5 +41,51 @@ static inline void shrinker_free(struct shrinker *shrinker)
 	kfree(shrinker);
 }
 #endif
+
+#if SDEPOT_BEFORE(6, 4)
+#define sdepot_module_text(mod)		(mod)->core_layout.base, (mod)->core_layout.text_size
+#define sdepot_module_init_text(mod)	(mod)->init_layout.base, (mod)->init_layout.text_size
+#else
+#define sdepot_module_text(mod)		(mod)->mem[MOD_TEXT].base, (mod)->mem[MOD_TEXT].size
+#define sdepot_module_init_text(mod)	(mod)->mem[MOD_INIT_TEXT].base, (mod)->mem[MOD_INIT_TEXT].size
+#endif
+
+#if SDEPOT_BEFORE(6, 2) || !defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
+#define SDEPOT_FTRACE_ARGS		FTRACE_OPS_FL_SAVE_REGS
+#define sdepot_ftrace_arg(fregs, n)	regs_get_kernel_argument(ftrace_get_regs(fregs), n)
+#else
+#define SDEPOT_FTRACE_ARGS		0
+#define sdepot_ftrace_arg(fregs, n)	ftrace_regs_get_argument(fregs, n)
+#endif
+
+/* The object that kvfree_call_rcu() was given. The second argument used to be an offset. */
+static inline unsigned long sdepot_kvfree_rcu_object(unsigned long head, unsigned long second)
+{
+	return SDEPOT_BEFORE(6, 3) && head ? head - second : second;
+}
+
+/* Allocators got this suffix in 6.10, and some lost a prefix. */
+#if SDEPOT_BEFORE(6, 10)
+#define SDEPOT_NOPROF(name)		name
+#define SDEPOT_ALLOC_PAGES_BULK		"__alloc_pages_bulk"
+#else
+#define SDEPOT_NOPROF(name)		name "_noprof"
+#define SDEPOT_ALLOC_PAGES_BULK		"alloc_pages_bulk_noprof"
+#endif
+
+#if SDEPOT_BEFORE(6, 4)
+#define SDEPOT_NAPI_KFREE_SKB		"__kfree_skb_defer"
+#else
+#define SDEPOT_NAPI_KFREE_SKB		"__napi_kfree_skb"
+#endif
+
+#if SDEPOT_BEFORE(6, 3)
+#define SDEPOT_CONSUME_SKB_ARGS		struct sk_buff *skb
+#else
+#define SDEPOT_CONSUME_SKB_ARGS		struct sk_buff *skb, void *location
+#endif
+
+/* The hooks were checked against the allocators of these kernels. Later ones have others. */
+#define SDEPOT_KNOWN_ALLOCATORS		SDEPOT_BEFORE(6, 13)
 
 #endif /* _SDEPOT_COMPAT_H */

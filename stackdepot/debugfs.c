@@ -12,16 +12,15 @@
 #include <linux/uaccess.h>
 
 #include "debugfs.h"
-#include "names.h"
+#include "ledger/ledger.h"
 #include "print.h"
 #include "registry.h"
 #include "unwind.h"
 
 #define HEADING		"id %u\n"
-#define TEXT_LEN	((SDEPOT_MAX_FRAMES + 2) * (SDEPOT_NAME_LEN + 3))	/* of any stack */
 #define BY_ID_SHIFT	20
 
-static_assert(TEXT_LEN < BIT(BY_ID_SHIFT));
+static_assert(SDEPOT_TEXT_LEN < BIT(BY_ID_SHIFT));
 
 static struct dentry *root;
 
@@ -69,16 +68,25 @@ static int summary_show(struct seq_file *seq, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(summary);
 
-static int stats_show(struct seq_file *seq, void *unused)
+void sdepot_debugfs_show_stats(struct seq_file *seq, struct sdepot *depot)
 {
 	struct sdepot_stats stats;
 	size_t i;
 
-	sdepot_read_stats(seq->private, &stats);
+	sdepot_read_stats(depot, &stats);
 	for (i = 0; i < ARRAY_SIZE(stat_keys); i++)
 		seq_printf(seq, "%s: %llu\n", stat_keys[i].key, stat_value(&stats, i));
 	seq_printf(seq, "fast_unwind: %d\n", sdepot_unwind_is_fast());
-	return 0;
+}
+
+static int stats_show(struct seq_file *seq, void *unused)
+{
+	struct sdepot *depot = seq->private;
+	/* Pairs with sdepot_ledger_create(). */
+	struct sdepot_ledger *ledger = smp_load_acquire(&depot->ledger);
+
+	sdepot_debugfs_show_stats(seq, depot);
+	return ledger ? sdepot_ledger_show_stats(seq, ledger) : 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
 
@@ -127,7 +135,7 @@ static void stacks_stop(struct seq_file *seq, void *id)
 static int show_stack(struct seq_file *seq, sdepot_id_t id)
 {
 	seq_printf(seq, HEADING, id);
-	return sdepot_seq_print(seq, file_inode(seq->file)->i_private, id);
+	return sdepot_seq_print(seq, file_inode(seq->file)->i_private, id, 0);
 }
 
 static int stacks_show(struct seq_file *seq, void *id)
@@ -257,11 +265,11 @@ static ssize_t by_id_read(struct file *file, char __user *buf, size_t len, loff_
 	ret = id > U32_MAX ? -ERANGE : sdepot_fetch(depot, id, NULL, 0);
 	if (ret)
 		return ret;
-	text = kvmalloc(TEXT_LEN, GFP_KERNEL);
+	text = kvmalloc(SDEPOT_TEXT_LEN, GFP_KERNEL);
 	if (!text)
 		return -ENOMEM;
 	at = sprintf(text, HEADING, (sdepot_id_t)id);
-	ret = sdepot_snprint(depot, id, text + at, TEXT_LEN - at);
+	ret = sdepot_snprint(depot, id, text + at, SDEPOT_TEXT_LEN - at);
 	if (ret >= 0)
 		ret = simple_read_from_buffer(buf, len, &offset, text, at + ret);
 	if (ret > 0)
@@ -284,6 +292,19 @@ void sdepot_debugfs_add(struct sdepot *depot)
 	debugfs_create_file("lookup", 0600, depot->dir, depot, &lookup_fops);
 	debugfs_create_file("by_id", 0400, depot->dir, depot, &by_id_fops);
 }
+
+/**
+ * sdepot_debugfs_dir() - The folder of a depot, for more files.
+ * @depot: The depot.
+ *
+ * Context: Any.
+ * Return: The folder, which goes with all in it when @depot is destroyed.
+ */
+struct dentry *sdepot_debugfs_dir(struct sdepot *depot)
+{
+	return depot->dir;
+}
+EXPORT_SYMBOL_GPL(sdepot_debugfs_dir);
 
 void sdepot_debugfs_remove(struct sdepot *depot)
 {

@@ -3,12 +3,11 @@
 #include <linux/export.h>
 #include <linux/seq_file.h>
 
-#include "names.h"
 #include "print.h"
 
 #define LINE "  %s\n"
 
-static int for_each_line(struct sdepot *depot, sdepot_id_t id,
+static int for_each_line(struct sdepot *depot, sdepot_id_t id, unsigned int skip,
 			 void (*emit)(void *to, const char *line), void *to)
 {
 	const struct sdepot_slot *slot;
@@ -22,7 +21,7 @@ static int for_each_line(struct sdepot *depot, sdepot_id_t id,
 	if (slot) {
 		struct sdepot_stack stack = sdepot_stack_in(&depot->table, slot);
 
-		for (i = 0; i < stack.record->nr; i++) {
+		for (i = skip; i < stack.record->nr; i++) {
 			sdepot_frame_name(stack.block, sdepot_record_index(stack.record, i), name);
 			emit(to, name);
 		}
@@ -48,7 +47,7 @@ static void to_log(void *unused, const char *line)
  */
 int sdepot_print(struct sdepot *depot, sdepot_id_t id)
 {
-	return for_each_line(depot, id, to_log, NULL);
+	return for_each_line(depot, id, 0, to_log, NULL);
 }
 EXPORT_SYMBOL_GPL(sdepot_print);
 
@@ -89,7 +88,7 @@ int sdepot_snprint(struct sdepot *depot, sdepot_id_t id, char *buf, size_t size)
 		return -EINVAL;
 	if (size)
 		*buf = '\0';
-	return for_each_line(depot, id, to_buffer, &b) ?: b.len;
+	return for_each_line(depot, id, 0, to_buffer, &b) ?: b.len;
 }
 EXPORT_SYMBOL_GPL(sdepot_snprint);
 
@@ -98,7 +97,7 @@ static void to_seq(void *seq, const char *line)
 	seq_printf(seq, LINE, line);
 }
 
-int sdepot_seq_print(struct seq_file *seq, struct sdepot *depot, sdepot_id_t id)
+int sdepot_seq_print(struct seq_file *seq, struct sdepot *depot, sdepot_id_t id, unsigned int skip)
 {
-	return for_each_line(depot, id, to_seq, seq);
+	return for_each_line(depot, id, skip, to_seq, seq);
 }

@@ -2,10 +2,13 @@
 #ifndef _SDEPOT_PRINT_H
 #define _SDEPOT_PRINT_H
 
-#include <sdepot/depot.h>
+#include "names.h"
+
+/* Room for the text of any stack, and a heading. */
+#define SDEPOT_TEXT_LEN ((SDEPOT_MAX_FRAMES + 2) * (SDEPOT_NAME_LEN + 3))
 
 struct seq_file;
 
-int sdepot_seq_print(struct seq_file *seq, struct sdepot *depot, sdepot_id_t id);
+int sdepot_seq_print(struct seq_file *seq, struct sdepot *depot, sdepot_id_t id, unsigned int skip);
 
 #endif /* _SDEPOT_PRINT_H */

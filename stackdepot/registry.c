@@ -5,6 +5,7 @@
 #include <linux/ctype.h>
 #include <linux/device.h>
 #include <linux/string.h>
+#include <sdepot/ledger.h>
 
 #include "debugfs.h"
 #include "depot.h"
@@ -37,6 +38,45 @@ static bool name_taken(const char *name)
 	return false;
 }
 
+static bool same_letters(const char *a, const char *b, size_t len)
+{
+	while (len--)
+		if (tolower(a[len] == '-' ? '_' : a[len]) != tolower(b[len] == '-' ? '_' : b[len]))
+			return false;
+	return true;
+}
+
+/* By its name as a user typed it: the exact one, or else the only one like it. Under the lock. */
+struct sdepot *sdepot_registry_find(const char *typed)
+{
+	struct sdepot *depot, *alike = NULL;
+	unsigned int nr_alike = 0;
+	size_t len;
+
+	typed = skip_spaces(typed);
+	len = strcspn(typed, " \t\r\n");
+	if (*skip_spaces(typed + len))
+		return NULL;
+	list_for_each_entry(depot, &sdepot_registry, node) {
+		if (strlen(depot->name) != len || !same_letters(depot->name, typed, len))
+			continue;
+		if (!memcmp(depot->name, typed, len))
+			return depot;
+		alike = depot;
+		nr_alike++;
+	}
+	return nr_alike == 1 ? alike : NULL;
+}
+
+int sdepot_check_budget(size_t max_bytes)
+{
+	if (max_bytes >= SDEPOT_MIN_BYTES && max_bytes <= SDEPOT_MAX_BYTES)
+		return 0;
+	pr_err("max_bytes is %zu, but must be from %lu to %llu\n", max_bytes, SDEPOT_MIN_BYTES,
+	       SDEPOT_MAX_BYTES);
+	return -ERANGE;
+}
+
 /**
  * sdepot_create() - Make an empty depot, shown in debugfs as sdepot/@name.
  * @name: 1 to %SDEPOT_MAX_NAME printable ASCII characters, with no space or
@@ -60,11 +100,8 @@ struct sdepot *sdepot_create(const char *name, const struct sdepot_config *confi
 		       SDEPOT_MAX_NAME);
 		return ERR_PTR(-EINVAL);
 	}
-	if (max_bytes < SDEPOT_MIN_BYTES || max_bytes > SDEPOT_MAX_BYTES) {
-		pr_err("%s: max_bytes is %zu, but must be from %lu to %llu\n", name, max_bytes,
-		       SDEPOT_MIN_BYTES, SDEPOT_MAX_BYTES);
+	if (sdepot_check_budget(max_bytes))
 		return ERR_PTR(-ERANGE);
-	}
 	depot = sdepot_alloc(max_bytes);
 	if (!depot)
 		return ERR_PTR(-ENOMEM);
@@ -144,6 +181,10 @@ void sdepot_registry_exit(void)
 {
 	struct sdepot *depot, *next;
 
-	list_for_each_entry_safe(depot, next, &sdepot_registry, node)
-		sdepot_destroy(depot);
+	list_for_each_entry_safe(depot, next, &sdepot_registry, node) {
+		if (depot->ledger)
+			sdepot_ledger_destroy(depot->ledger);
+		else
+			sdepot_destroy(depot);
+	}
 }

@@ -135,8 +135,7 @@ gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp)
 	mutex_lock(&depot->refill_lock);
 	mutex_unlock(&depot->refill_lock);
 
-	/* The caller's zone, cgroup and __GFP_NOFAIL are for its own allocation. */
-	gfp &= GFP_KERNEL | __GFP_HIGH | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOLOCKDEP;
+	gfp &= SDEPOT_GFP_PASSED_ON;
 	for (part = 0; part < NR_PARTS; part++)
 		if (!refill_part(depot, part, gfp))
 			next = 0;

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A ledger's life, and its reserve. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "../registry.h"
+#include "report.h"
+
+#define SITES_RESERVE	2048	/* as many as the depot's own */
+#define PRINTED_ROWS	100
+
+/* The sites of reclaimed stacks would otherwise grow without end. */
+static void sweep_sites(struct sdepot_ledger *ledger)
+{
+	struct sdepot_stats stats;
+	struct sdepot_value site;
+	u32 n;
+
+	sdepot_read_stats(ledger->depot, &stats);
+	if (!mutex_trylock(&ledger->sites_lock))
+		return;
+	for (n = 0; stats.reclaimed != ledger->swept_at && n < sdepot_map_nr_entries(&ledger->sites);
+	     n++, cond_resched()) {
+		if (!sdepot_map_read(sdepot_map_entry(&ledger->sites, n), &site) ||
+		    !sdepot_fetch(ledger->depot, site.key, NULL, 0) ||
+		    !sdepot_map_remove(&ledger->sites, site.key, &site))
+			continue;
+		atomic64_add(site.word, &ledger->other_allocs);
+		atomic64_add(site.size, &ledger->other_bytes);
+	}
+	ledger->swept_at = stats.reclaimed;
+	mutex_unlock(&ledger->sites_lock);
+}
+
+void sdepot_ledger_refill(struct sdepot_ledger *ledger, gfp_t gfp)
+{
+	gfp &= SDEPOT_GFP_PASSED_ON;
+	sdepot_map_grow(&ledger->live, gfp);
+	if (atomic_read(&ledger->sites.nr_free) < (int)ledger->sites.reserve)
+		sweep_sites(ledger);
+	sdepot_map_grow(&ledger->sites, gfp);
+}
+
+static void refill_work(struct work_struct *work)
+{
+	sdepot_ledger_refill(container_of(work, struct sdepot_ledger, refill_work), GFP_KERNEL);
+}
+
+static void refill_kick(struct irq_work *kick)
+{
+	queue_work(system_highpri_wq, &container_of(kick, struct sdepot_ledger, kick)->refill_work);
+}
+
+static void ledger_free(struct sdepot_ledger *ledger)
+{
+	sdepot_destroy(ledger->depot);
+	kvfree(ledger->complaints);
+	sdepot_map_free(&ledger->live);
+	sdepot_map_free(&ledger->sites);
+	kvfree(ledger);
+}
+
+static int ledger_init(struct sdepot_ledger *ledger, const char *name,
+		       const struct sdepot_ledger_config *config)
+{
+	ledger->tracker = config->tracker;
+	ledger->kick = IRQ_WORK_INIT_HARD(refill_kick);
+	INIT_WORK(&ledger->refill_work, refill_work);
+	mutex_init(&ledger->sites_lock);
+
+	ledger->depot = sdepot_create(name, &config->depot);
+	if (IS_ERR(ledger->depot))
+		return PTR_ERR(ledger->depot);
+	if (!ledger->tracker) {
+		ledger->complaints = sdepot_complaints_create(ledger->depot, &ledger->budget);
+		if (!ledger->complaints)
+			return -ENOMEM;
+	}
+	return sdepot_map_init(&ledger->sites, &ledger->budget, SITES_RESERVE) ?:
+	       sdepot_map_init(&ledger->live, &ledger->budget,
+			       config->reserve ?: SDEPOT_DEFAULT_RESERVE) ?:
+	       sdepot_map_grow(&ledger->live, GFP_KERNEL) ?:
+	       sdepot_map_grow(&ledger->sites, GFP_KERNEL);
+}
+
+/**
+ * sdepot_ledger_create() - Make an empty ledger, with a depot of its own.
+ * @name: The depot's, as for sdepot_create().
+ * @config: NULL for the defaults.
+ *
+ * Every other call in <sdepot/ledger.h> accepts an error from this one as its ledger.
+ *
+ * Context: Sleeps.
+ * Return: The ledger, or an error as from sdepot_create().
+ */
+struct sdepot_ledger *sdepot_ledger_create(const char *name,
+					   const struct sdepot_ledger_config *config)
+{
+	static const struct sdepot_ledger_config defaults;
+	struct sdepot_budget budget = {};
+	struct sdepot_ledger *ledger;
+	int err;
+
+	config = config ?: &defaults;
+	budget.max = config->max_bytes ?: SDEPOT_DEFAULT_BYTES;
+	err = sdepot_check_budget(budget.max);
+	if (err)
+		return ERR_PTR(err);
+	ledger = sdepot_budget_zalloc(&budget, sizeof(*ledger), GFP_KERNEL);
+	if (!ledger)
+		return ERR_PTR(-ENOMEM);
+	ledger->budget = budget;
+	err = ledger_init(ledger, name, config);
+	if (err) {
+		ledger_free(ledger);
+		return ERR_PTR(err);
+	}
+	/* Pairs with the readers of the depot's stats, and with set_mark(). */
+	smp_store_release(&ledger->depot->ledger, ledger);
+	sdepot_ledger_add_files(ledger);
+	return ledger;
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_create);
+
+static void print_leaks(struct sdepot_ledger *ledger)
+{
+	const char *name = ledger->depot->name;
+	struct sdepot_report report;
+	size_t i;
+
+	if (sdepot_report_make(&report, ledger, SDEPOT_ROWS_LIVE)) {
+		pr_warn("%s: no memory for the leak report\n", name);
+		return;
+	}
+	if (report.stats.lost)
+		pr_warn("%s: %llu records were lost, so leaks may be missing\n", name,
+			report.stats.lost);
+	if (report.nr_rows)
+		pr_warn("%s: leaked %llu bytes in %llu allocations\n", name,
+			report.stats.live[SDEPOT_DIRECT].bytes, report.stats.live[SDEPOT_DIRECT].allocs);
+	for (i = 0; i < min_t(size_t, report.nr_rows, PRINTED_ROWS); i++) {
+		const struct sdepot_row *row = report.rows[i];
+
+		pr_warn("%s: %llu bytes in %llu allocations from%s\n", name, row->live.bytes,
+			row->live.allocs, row->id ? ":" : " an unknown stack");
+		sdepot_print(ledger->depot, row->id);
+	}
+	if (i < report.nr_rows)
+		pr_warn("%s: and less from each of %zu more stacks\n", name, report.nr_rows - i);
+	sdepot_report_free(&report);
+}
+
+/**
+ * sdepot_ledger_destroy() - Log what is still live as a leak, and free the ledger.
+ * @ledger: The ledger. NULL or an error is ignored.
+ *
+ * As with sdepot_destroy(), the caller's own calls on it must have returned.
+ *
+ * Context: Sleeps.
+ */
+void sdepot_ledger_destroy(struct sdepot_ledger *ledger)
+{
+	if (IS_ERR_OR_NULL(ledger))
+		return;
+	irq_work_sync(&ledger->kick);
+	cancel_work_sync(&ledger->refill_work);
+	if (!ledger->tracker) {
+		sdepot_complaints_flush(ledger->complaints);
+		print_leaks(ledger);
+	}
+	ledger_free(ledger);
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_destroy);
+
+/**
+ * sdepot_ledger_depot() - The depot that holds a ledger's stacks.
+ * @ledger: The ledger.
+ *
+ * Context: Any.
+ * Return: The depot, which goes with the ledger; NULL for a NULL or error @ledger.
+ */
+struct sdepot *sdepot_ledger_depot(struct sdepot_ledger *ledger)
+{
+	return IS_ERR_OR_NULL(ledger) ? NULL : ledger->depot;
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_depot);
+
+/**
+ * sdepot_ledger_mark() - From now on, have ``allocs_since_mark`` show only later records.
+ * @ledger: The ledger.
+ *
+ * Context: Sleeps.
+ */
+void sdepot_ledger_mark(struct sdepot_ledger *ledger)
+{
+	u64 now = ktime_get_mono_fast_ns();
+
+	if (IS_ERR_OR_NULL(ledger))
+		return;
+	atomic64_set(&ledger->mark, now + 1);
+	/* However coarse the clock, a record made after we return has a later time. */
+	while (ktime_get_mono_fast_ns() <= now)
+		cond_resched();
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_mark);
+
+/* A parameter and not a file in debugfs, since lockdown leaves parameters writable. */
+static int set_mark(const char *text, const struct kernel_param *kp)
+{
+	struct sdepot_ledger *ledger = NULL;
+	struct sdepot *depot;
+
+	mutex_lock(&sdepot_registry_lock);
+	depot = sdepot_registry_find(text);
+	if (depot)
+		/* Pairs with sdepot_ledger_create(). */
+		ledger = smp_load_acquire(&depot->ledger);
+	sdepot_ledger_mark(ledger);
+	mutex_unlock(&sdepot_registry_lock);
+	return ledger ? 0 : -ENOENT;
+}
+module_param_call(mark, set_mark, NULL, NULL, 0200);
+MODULE_PARM_DESC(mark, "Write a ledger's name to set its mark");

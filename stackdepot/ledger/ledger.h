@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The inside of a ledger. */
+#ifndef _SDEPOT_INTERNAL_LEDGER_H
+#define _SDEPOT_INTERNAL_LEDGER_H
+
+#include <sdepot/tracker.h>
+
+#include "../depot.h"
+#include "complaints.h"
+#include "map.h"
+
+struct sdepot_ledger {
+	/*
+	 * By key. The tag is a stack, of which the entry has a use, or 0 if it is unknown.
+	 * The word is the time of the record, or 0 for a tracker's note.
+	 */
+	struct sdepot_map live;
+	/*
+	 * By stack, with no use of it: bytes and, in the word, allocations ever recorded.
+	 * The tag caches its origin. A race can give a stack two, which reports add up.
+	 */
+	struct sdepot_map sites;
+	struct sdepot *depot;
+	const struct sdepot_tracker *tracker;
+	struct sdepot_budget budget;
+	atomic64_t mark;
+
+	/* The totals that have no site: its stack is unknown, or has been reclaimed. */
+	atomic64_t other_allocs, other_bytes;
+	atomic_long_t lost, replaced;
+
+	struct irq_work kick;
+	struct work_struct refill_work;
+	struct mutex sites_lock;	/* for removing a site, or reading them all */
+	u64 swept_at;			/* under it: the depot's count of reclaimed stacks */
+	struct sdepot_complaints *complaints;	/* NULL with a tracker */
+};
+
+/* ledger.c */
+void sdepot_ledger_refill(struct sdepot_ledger *ledger, gfp_t gfp);
+
+/* files.c */
+void sdepot_ledger_add_files(struct sdepot_ledger *ledger);
+int sdepot_ledger_show_stats(struct seq_file *seq, struct sdepot_ledger *ledger);
+
+#endif /* _SDEPOT_INTERNAL_LEDGER_H */

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Entries coming and going. */
+#include <linux/export.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "ledger.h"
+
+/* The caller has a use of @id, so its site cannot be swept away. */
+static void add_to_totals(struct sdepot_ledger *ledger, sdepot_id_t id, u32 allocs, size_t bytes)
+{
+	struct sdepot_entry *site = id ? sdepot_map_find(&ledger->sites, id) : NULL;
+
+	if (likely(site)) {
+		atomic64_add(allocs, &site->word);
+		atomic_long_add(bytes, &site->size);
+		return;
+	}
+	if (!id || !sdepot_map_insert(&ledger->sites, &(struct sdepot_value){ id, 0, bytes, allocs })) {
+		atomic64_add(allocs, &ledger->other_allocs);
+		atomic64_add(bytes, &ledger->other_bytes);
+	}
+	if (id && atomic_read(&ledger->sites.nr_free) < (int)ledger->sites.reserve)
+		irq_work_queue(&ledger->kick);
+}
+
+static bool insert(struct sdepot_ledger *ledger, const struct sdepot_value *value)
+{
+	bool fits = sdepot_map_insert(&ledger->live, value);
+
+	if (unlikely(!fits))
+		atomic_long_inc(&ledger->lost);
+	if (unlikely(sdepot_map_low(&ledger->live)))
+		irq_work_queue(&ledger->kick);
+	return fits;
+}
+
+static bool take_out(struct sdepot_ledger *ledger, unsigned long key, struct sdepot_value *value)
+{
+	if (!sdepot_map_remove(&ledger->live, key, value))
+		return false;
+	sdepot_put(ledger->depot, value->tag);
+	return true;
+}
+
+/* Takes over the caller's use of @id. */
+static void enter(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id)
+{
+	struct sdepot_value value;
+
+	if (unlikely(take_out(ledger, key, &value)))
+		atomic_long_inc(&ledger->replaced);
+	add_to_totals(ledger, id, 1, size);
+	value = (struct sdepot_value){ key, id, size, ktime_get_mono_fast_ns() ?: 1 };
+	if (!insert(ledger, &value))
+		sdepot_put(ledger->depot, id);
+}
+
+static bool ignored(const struct sdepot_ledger *ledger, const void *addr)
+{
+	return IS_ERR_OR_NULL(ledger) || IS_ERR_OR_NULL(addr) || addr == ZERO_SIZE_PTR;
+}
+
+/**
+ * sdepot_record() - Enter an allocation, or any other resource, with the caller's stack.
+ * @ledger: The ledger.
+ * @addr: What names it until its release. It is never read or shown. NULL, an error
+ *	and %ZERO_SIZE_PTR are ignored, so a failed allocation needs no special case.
+ * @size: In bytes, or any unit that is worth adding up.
+ * @gfp: As for sdepot_save().
+ *
+ * Context: Any, NMI included, that @gfp is right for.
+ */
+noinline void sdepot_record(struct sdepot_ledger *ledger, const void *addr, size_t size, gfp_t gfp)
+{
+	if (ignored(ledger, addr))
+		return;
+	if (gfpflags_allow_blocking(gfp) &&
+	    (sdepot_map_low(&ledger->live) || sdepot_map_low(&ledger->sites)))
+		sdepot_ledger_refill(ledger, gfp);
+	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp));
+}
+EXPORT_SYMBOL_GPL(sdepot_record);
+
+/**
+ * sdepot_release() - Strike out what sdepot_record() entered.
+ * @ledger: The ledger.
+ * @addr: As it was recorded. Release it before freeing it, after which another CPU
+ *	may be given the address and record it.
+ *
+ * If @addr is not live, a worker logs that, with the stacks that are known.
+ *
+ * Context: Any, NMI included.
+ */
+noinline void sdepot_release(struct sdepot_ledger *ledger, const void *addr)
+{
+	struct sdepot_value value;
+	sdepot_id_t here;
+	bool was_live;
+
+	if (ignored(ledger, addr))
+		return;
+	was_live = take_out(ledger, (unsigned long)addr, &value);
+	/* A record that was lost is no fault of its release. */
+	if (!ledger->complaints || (!was_live && atomic_long_read(&ledger->lost)))
+		return;
+	here = sdepot_capture_get(ledger->depot, 1, GFP_NOWAIT);
+	if (was_live)
+		sdepot_complaints_remember(ledger->complaints, addr, value.tag, here);
+	else
+		sdepot_complain(ledger->complaints, addr, here);
+	sdepot_put(ledger->depot, here);
+}
+EXPORT_SYMBOL_GPL(sdepot_release);
+
+/**
+ * sdepot_ledger_add() - Enter an allocation with a given stack.
+ * @ledger: The ledger.
+ * @key: Names it. An entry that has this key is replaced, and that is counted.
+ * @size: In bytes.
+ * @frames: As for sdepot_save().
+ * @nr: As for sdepot_save().
+ *
+ * Context: Any.
+ */
+void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
+		       const unsigned long *frames, unsigned int nr)
+{
+	enter(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT));
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_add);
+
+/**
+ * sdepot_ledger_note() - Enter a key that no report shows, for the tracker's own use.
+ * @ledger: The ledger.
+ * @key: One that it does not have.
+ *
+ * Context: Any.
+ */
+void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key)
+{
+	insert(ledger, &(struct sdepot_value){ key });
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_note);
+
+/**
+ * sdepot_ledger_adjust() - Change an entry's size, or only read it.
+ * @ledger: The ledger.
+ * @key: Names the entry. With any @delta, nobody may remove it meanwhile.
+ * @delta: Bytes to add. Growth counts towards the total too.
+ *
+ * Context: Any.
+ * Return: The new size, or -ENOENT.
+ */
+ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ssize_t delta)
+{
+	struct sdepot_entry *entry = sdepot_map_find(&ledger->live, key);
+
+	if (!entry)
+		return -ENOENT;
+	if (!delta)
+		return atomic_long_read(&entry->size);
+	if (delta > 0)
+		add_to_totals(ledger, READ_ONCE(entry->tag), 0, delta);
+	return atomic_long_add_return(delta, &entry->size);
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_adjust);
+
+/**
+ * sdepot_ledger_remove() - Strike out an entry, if there is one.
+ * @ledger: The ledger.
+ * @key: Names it.
+ *
+ * Context: Any.
+ * Return: Whether there was.
+ */
+bool sdepot_ledger_remove(struct sdepot_ledger *ledger, unsigned long key)
+{
+	struct sdepot_value value;
+
+	return take_out(ledger, key, &value);
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_remove);

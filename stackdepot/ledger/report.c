@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What is live is counted from the entries themselves, when someone asks, so a release
+ * has no counters to keep. An entry that comes or goes meanwhile may or may not count.
+ */
+#include <linux/export.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+#include <linux/timekeeping.h>
+
+#include "../print.h"
+#include "report.h"
+
+/* A site's tag. */
+union cached_origin {
+	u32 tag;
+	struct {
+		struct sdepot_origin origin;
+		bool valid;
+	};
+};
+
+static void add(struct sdepot_amount *sum, u64 allocs, u64 bytes)
+{
+	sum->allocs += allocs;
+	sum->bytes += bytes;
+}
+
+static struct sdepot_row *row_for(struct sdepot_report *report, sdepot_id_t id)
+{
+	struct sdepot_row *row = xa_load(&report->by_id, id);
+
+	if (row)
+		return row;
+	row = kzalloc(sizeof(*row), GFP_KERNEL);
+	if (!row || xa_err(xa_store(&report->by_id, id, row, GFP_KERNEL))) {
+		kfree(row);
+		return NULL;
+	}
+	row->id = id;
+	row->oldest = report->time;
+	report->nr_rows++;
+	return row;
+}
+
+static void classify(struct sdepot_ledger *ledger, struct sdepot_row *row, char *text)
+{
+	if (row->classified || !ledger->tracker || !row->id)
+		return;
+	row->classified = true;
+	/* If it has been reclaimed, nothing of it is live by now. */
+	if (sdepot_snprint(ledger->depot, row->id, text, SDEPOT_TEXT_LEN) < 0)
+		row->origin.class = SDEPOT_NESTED;
+	else
+		row->origin = ledger->tracker->classify(ledger->tracker, text);
+}
+
+static int count_live(struct sdepot_report *report, struct sdepot_ledger *ledger, bool only_new)
+{
+	u64 mark = atomic64_read(&ledger->mark);
+	struct sdepot_value entry;
+	struct sdepot_row *row;
+	u32 n;
+
+	for (n = 0; n < sdepot_map_nr_entries(&ledger->live); n++) {
+		if (!(n % SDEPOT_MAP_CHUNK))
+			cond_resched();
+		if (!sdepot_map_read(sdepot_map_entry(&ledger->live, n), &entry) || !entry.word ||
+		    (only_new && entry.word < mark))
+			continue;
+		row = row_for(report, entry.tag);
+		if (!row)
+			return -ENOMEM;
+		add(&row->live, 1, entry.size);
+		if (entry.word >= mark)
+			add(&row->since_mark, 1, entry.size);
+		row->oldest = min(row->oldest, entry.word);
+	}
+	return 0;
+}
+
+static int count_totals(struct sdepot_report *report, struct sdepot_ledger *ledger, char *text)
+{
+	struct sdepot_row *other = row_for(report, 0), *row = other;
+	struct sdepot_value site;
+	u32 n;
+
+	mutex_lock(&ledger->sites_lock);
+	for (n = 0; row && n < sdepot_map_nr_entries(&ledger->sites); n++, cond_resched()) {
+		struct sdepot_entry *entry = sdepot_map_entry(&ledger->sites, n);
+		union cached_origin cached;
+
+		if (!sdepot_map_read(entry, &site))
+			continue;
+		row = sdepot_fetch(ledger->depot, site.key, NULL, 0) ? other : row_for(report, site.key);
+		if (!row)
+			break;
+		add(&row->total, site.word, site.size);
+
+		cached.tag = site.tag;
+		if (cached.valid && row != other) {
+			row->origin = cached.origin;
+			row->classified = true;
+		}
+		classify(ledger, row, text);
+		cached = (union cached_origin){ .origin = row->origin, .valid = true };
+		WRITE_ONCE(entry->tag, cached.tag);
+	}
+	if (row)
+		add(&other->total, atomic64_read(&ledger->other_allocs),
+		    atomic64_read(&ledger->other_bytes));
+	mutex_unlock(&ledger->sites_lock);
+	return row ? 0 : -ENOMEM;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct sdepot_row *a = *(struct sdepot_row * const *)left;
+	const struct sdepot_row *b = *(struct sdepot_row * const *)right;
+
+	cond_resched();
+	if (a->live.bytes != b->live.bytes)
+		return a->live.bytes < b->live.bytes ? 1 : -1;
+	return a->id < b->id ? -1 : a->id > b->id;
+}
+
+static int sum_up(struct sdepot_report *report, struct sdepot_ledger *ledger,
+		  enum sdepot_rows which, char *text)
+{
+	struct sdepot_ledger_stats *stats = &report->stats;
+	struct sdepot_row *row;
+	unsigned long id;
+
+	report->rows = kvmalloc(report->nr_rows * sizeof(row), GFP_KERNEL);
+	if (!report->rows)
+		return -ENOMEM;
+	report->nr_rows = 0;
+	xa_for_each(&report->by_id, id, row) {
+		cond_resched();
+		classify(ledger, row, text);
+		if (row->origin.class == SDEPOT_NESTED)
+			continue;
+		add(&stats->live[row->origin.class], row->live.allocs, row->live.bytes);
+		add(&stats->total, row->total.allocs, row->total.bytes);
+		if (!id)
+			stats->unknown = row->live;
+		if (which == SDEPOT_ROWS_ALL ? row->live.allocs || row->total.allocs :
+					       which != SDEPOT_ROWS_NONE && row->live.allocs)
+			report->rows[report->nr_rows++] = row;
+	}
+	sort(report->rows, report->nr_rows, sizeof(row), largest_first, NULL);
+
+	stats->lost = atomic_long_read(&ledger->lost);
+	stats->replaced = atomic_long_read(&ledger->replaced);
+	stats->bad_releases = sdepot_complaints_count(ledger->complaints);
+	stats->bytes = sdepot_budget_used(&ledger->budget);
+	return 0;
+}
+
+/* Sleeps. After an error, there is nothing to free. */
+int sdepot_report_make(struct sdepot_report *report, struct sdepot_ledger *ledger,
+		       enum sdepot_rows which)
+{
+	char *text = kvmalloc(SDEPOT_TEXT_LEN, GFP_KERNEL);
+	int err = -ENOMEM;
+
+	*report = (struct sdepot_report){ .time = ktime_get_mono_fast_ns() };
+	xa_init(&report->by_id);
+	if (text)
+		err = count_live(report, ledger, which == SDEPOT_ROWS_SINCE_MARK) ?:
+		      count_totals(report, ledger, text) ?: sum_up(report, ledger, which, text);
+	kvfree(text);
+	if (err)
+		sdepot_report_free(report);
+	return err;
+}
+
+void sdepot_report_free(struct sdepot_report *report)
+{
+	struct sdepot_row *row;
+	unsigned long id;
+
+	xa_for_each(&report->by_id, id, row) {
+		kfree(row);
+		cond_resched();
+	}
+	xa_destroy(&report->by_id);
+	kvfree(report->rows);
+}
+
+/**
+ * sdepot_ledger_read_stats() - Add up a ledger, in time that grows with its size.
+ * @ledger: The ledger.
+ * @stats: Filled in, or zeroed after an error.
+ *
+ * Context: Sleeps.
+ * Return: 0, -ENOMEM, or -EINVAL for a NULL or error @ledger.
+ */
+int sdepot_ledger_read_stats(struct sdepot_ledger *ledger, struct sdepot_ledger_stats *stats)
+{
+	struct sdepot_report report;
+	int err;
+
+	*stats = (struct sdepot_ledger_stats){};
+	err = IS_ERR_OR_NULL(ledger) ? -EINVAL : sdepot_report_make(&report, ledger, SDEPOT_ROWS_NONE);
+	if (err)
+		return err;
+	*stats = report.stats;
+	sdepot_report_free(&report);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_read_stats);

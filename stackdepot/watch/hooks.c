@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The hooks that cannot be missed: tracepoints, and ftrace for the frees that have none. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/mm.h>
+#include <linux/skbuff.h>
+#include <linux/tracepoint.h>
+#include <trace/events/kmem.h>
+#include <trace/events/percpu.h>
+#include <trace/events/skb.h>
+
+#include "../compat.h"
+#include "watch.h"
+
+static void on_kmalloc(void *data, unsigned long site, const void *addr, size_t asked, size_t got,
+		       gfp_t gfp, int node)
+{
+	took_slab(addr, asked);
+}
+
+static void on_kmem_cache_alloc(void *data, unsigned long site, const void *addr,
+				struct kmem_cache *cache, gfp_t gfp, int node)
+{
+	took_slab(addr, kmem_cache_size(cache));
+}
+
+static void on_mm_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp, int type)
+{
+	took_pages(page, order);
+}
+
+static void on_percpu_alloc_percpu(void *data, unsigned long site, bool reserved, bool atomic,
+				   size_t size, size_t align, void *base, int offset,
+				   void __percpu *addr, size_t got, gfp_t gfp)
+{
+	took_percpu(addr, size * num_possible_cpus());
+}
+
+static void on_kfree(void *data, unsigned long site, const void *addr)
+{
+	freed_slab(addr);
+}
+
+static void on_kmem_cache_free(void *data, unsigned long site, const void *addr,
+			       const struct kmem_cache *cache)
+{
+	freed_slab(addr);
+}
+
+static void on_mm_page_free(void *data, struct page *page, unsigned int order)
+{
+	freed_pages(page, order);
+}
+
+static void on_percpu_free_percpu(void *data, void *base, int offset, void __percpu *addr)
+{
+	freed_percpu(addr);
+}
+
+/* From here the head may go to NAPI's cache, and not back to the slab. */
+static void on_consume_skb(void *data, SDEPOT_CONSUME_SKB_ARGS)
+{
+	freed_slab(skb);
+}
+
+/* Some are not exported, and one found by name has no type check but this. */
+#define TRACEPOINT(name) \
+	{ #name, on_##name + 0 * sizeof(check_trace_callback_type_##name(on_##name), 0) }
+
+static struct tracepoint_hook {
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+} tracepoints[] = {
+	TRACEPOINT(kfree), TRACEPOINT(kmem_cache_free), TRACEPOINT(mm_page_free),
+	TRACEPOINT(percpu_free_percpu), TRACEPOINT(kmalloc), TRACEPOINT(kmem_cache_alloc),
+	TRACEPOINT(mm_page_alloc), TRACEPOINT(percpu_alloc_percpu),
+#ifdef CONFIG_NET
+	TRACEPOINT(consume_skb),
+#endif
+};
+
+#define FTRACE_HOOK(name) \
+	void name(unsigned long ip, unsigned long parent, struct ftrace_ops *ops, struct ftrace_regs *regs)
+
+static FTRACE_HOOK(on_free_bulk)
+{
+	void * const *objects = (void *)sdepot_ftrace_arg(regs, 2);
+	size_t i;
+
+	for (i = 0; i < sdepot_ftrace_arg(regs, 1); i++)
+		freed_slab(objects[i]);
+}
+
+static FTRACE_HOOK(on_vfree)
+{
+	freed_vmalloc((void *)sdepot_ftrace_arg(regs, 0));
+}
+
+/* The driver is done with it, and the kernel can take many seconds to free it. */
+static FTRACE_HOOK(on_kvfree_rcu)
+{
+	const void *addr = (void *)sdepot_kvfree_rcu_object(sdepot_ftrace_arg(regs, 0),
+							   sdepot_ftrace_arg(regs, 1));
+
+	if (is_vmalloc_addr(addr))
+		freed_vmalloc(addr);
+	else
+		freed_slab(addr);
+}
+
+static FTRACE_HOOK(on_skb_cached)
+{
+	freed_slab((void *)sdepot_ftrace_arg(regs, 0));
+}
+
+/* It waits on another CPU's list for as long as that CPU gets no packets. */
+static FTRACE_HOOK(on_skb_deferred)
+{
+	const struct sk_buff *skb = (void *)sdepot_ftrace_arg(regs, 0);
+
+	freed_slab(skb->head);
+	freed_slab(skb);
+}
+
+static struct function_hook {
+	const char *name;
+	ftrace_func_t func;
+	bool needed;
+	struct ftrace_ops ops;
+} functions[] = {
+	{ "kmem_cache_free_bulk", on_free_bulk, true },
+	{ "kvfree_call_rcu", on_kvfree_rcu, true },
+	{ "vfree", on_vfree, true },
+	{ "vfree_atomic", on_vfree, true },
+	{ SDEPOT_NAPI_KFREE_SKB, on_skb_cached, IS_ENABLED(CONFIG_NET) },
+	{ "napi_skb_free_stolen_head", on_skb_cached, IS_ENABLED(CONFIG_NET) },
+	{ "skb_attempt_defer_free", on_skb_deferred, IS_ENABLED(CONFIG_NET) },
+};
+
+static void find_tracepoint(struct tracepoint *tracepoint, void *data)
+{
+	struct tracepoint_hook *hook = data;
+
+	if (!strcmp(tracepoint->name, hook->name))
+		hook->tracepoint = tracepoint;
+}
+
+static int attach_tracepoint(struct tracepoint_hook *hook)
+{
+	int err;
+
+	for_each_kernel_tracepoint(find_tracepoint, hook);
+	err = hook->tracepoint ? tracepoint_probe_register(hook->tracepoint, hook->probe, NULL) : -ENOENT;
+	if (err) {
+		pr_err("cannot attach to the tracepoint %s: %pe\n", hook->name, ERR_PTR(err));
+		hook->tracepoint = NULL;
+	}
+	return err;
+}
+
+static int attach_function(struct function_hook *hook)
+{
+	char name[32];
+	int err;
+
+	if (!hook->needed)
+		return 0;
+	hook->ops = (struct ftrace_ops){
+		.func = hook->func,
+		/* Or the sysctl ftrace_enabled could switch us off unnoticed. */
+		.flags = SDEPOT_FTRACE_ARGS | FTRACE_OPS_FL_PERMANENT,
+	};
+	err = ftrace_set_filter(&hook->ops, name, strscpy(name, hook->name, sizeof(name)), 1) ?:
+	      register_ftrace_function(&hook->ops);
+	if (err)
+		pr_err("cannot attach to the function %s: %pe\n", hook->name, ERR_PTR(err));
+	return err;
+}
+
+/* No watch is active yet, so the order does not matter. */
+int hooks_attach(void)
+{
+	int err = 0;
+	size_t i;
+
+	for (i = 0; !err && i < ARRAY_SIZE(functions); i++)
+		err = attach_function(&functions[i]);
+	err = err ?: probes_attach();
+	for (i = 0; !err && i < ARRAY_SIZE(tracepoints); i++)
+		err = attach_tracepoint(&tracepoints[i]);
+	if (err)
+		hooks_detach();
+	return err;
+}
+
+void hooks_detach(void)
+{
+	struct tracepoint_hook *hook;
+	size_t i;
+
+	for (hook = tracepoints; hook < tracepoints + ARRAY_SIZE(tracepoints); hook++) {
+		if (hook->tracepoint)
+			tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
+		hook->tracepoint = NULL;
+	}
+	probes_detach();
+	for (i = 0; i < ARRAY_SIZE(functions); i++) {
+		if (functions[i].ops.flags & FTRACE_OPS_FL_ENABLED)
+			unregister_ftrace_function(&functions[i].ops);
+		ftrace_free_filter(&functions[i].ops);
+		functions[i].ops = (struct ftrace_ops){};
+	}
+	tracepoint_synchronize_unregister();
+}

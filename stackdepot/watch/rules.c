@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Whose an allocation is, judged by the functions between the allocator and the watched
+ * module's first frame. If all are allocators, it is direct. Otherwise it is indirect,
+ * unless a rule says better. No rule knows which module is watched.
+ */
+#include <linux/glob.h>
+#include <linux/string.h>
+
+#include "watch.h"
+
+const char * const watch_allocators[NR_ALLOCATORS] = {
+	[UNKNOWN] = "unknown", [SLAB] = "slab", [PAGES] = "pages", [VMALLOC] = "vmalloc",
+	[PERCPU] = "percpu",
+};
+
+#define ANY		~0U
+#define FUNCTIONS(...)	((const char * const []){ __VA_ARGS__, NULL })
+
+/* Patterns are globs, for a name without leading underscores, "_noprof" or a compiler's suffix. */
+static const struct rule {
+	enum sdepot_class class;
+	unsigned int allocators;
+	const char * const *functions;
+} rules[] = {
+	/* An allocator's own backing and bookkeeping, and that of the kernel's sanitizers. */
+	{ SDEPOT_NESTED, ANY, FUNCTIONS(
+		"slab_alloc", "allocate_slab", "new_slab", "alloc_slab_page", "alloc_slab_obj_exts",
+		"memcg_alloc_slab_cgroups", "vmalloc_node_range", "vmalloc_area_node",
+		"kasan_populate_vmalloc*", "kasan_alloc_module_shadow", "kasan_save_stack",
+		"stack_depot_save*", "create_object", "alloc_object", "mem_pool_alloc", "vfree") },
+	{ SDEPOT_NESTED, BIT(PAGES), FUNCTIONS("kmalloc_large*", "kmalloc_order*") },
+	{ SDEPOT_NESTED, ANY & ~BIT(PERCPU), FUNCTIONS("pcpu_alloc") },
+
+	/* Pools that are filled ahead of need, for whoever comes next. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS(
+		"radix_tree_preload", "idr_preload", "radix_tree_node_alloc", "xas_alloc", "xas_nomem",
+		"ida_alloc_range", "alloc_vmap_area", "new_vmap_block", "napi_skb_cache_get",
+		"page_frag_alloc*", "page_frag_cache_refill", "skb_page_frag_refill", "fill_pool",
+		"debug_objects_fill_pool", "kvfree_call_rcu") },
+	/* Shared tables that only grow. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS(
+		"net_alloc_generic", "net_assign_generic", "sysfs_slab_alias", "kmem_cache_alias",
+		"memcg_list_lru_alloc", "expand_one_shrinker_info", "expand_shrinker_info",
+		"pte_alloc_kernel", "pmd_alloc", "pud_alloc", "p4d_alloc", "change_page_attr*") },
+	/* The memory of the calling process, and the caches of file systems. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS(
+		"handle_mm_fault", "filemap_alloc_folio", "filemap_get_folio", "filemap_add_folio",
+		"page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "lookup_open", "d_alloc_parallel") },
+
+	/* Our own frames, and the ways that they are reached. */
+	{ SDEPOT_DIRECT, ANY, FUNCTIONS(
+		"took_*", "on_kmalloc", "on_kmem_cache_alloc", "on_mm_page_alloc",
+		"on_percpu_alloc_percpu", "*_returns", "traceiter_*", "trace_*alloc*", "*rethook_*",
+		"kretprobe_*", "trampoline_handler") },
+	/* Allocators, and wrappers that hand their caller plain memory. */
+	{ SDEPOT_DIRECT, ANY, FUNCTIONS(
+		"kmalloc*", "do_kmalloc*", "kzalloc*", "kcalloc*", "krealloc*", "do_krealloc",
+		"kmem_cache_alloc*", "kvmalloc*", "kvrealloc*", "vmalloc*", "vzalloc*", "vcalloc*",
+		"vrealloc*", "alloc_pages*", "get_free_pages", "get_zeroed_page", "folio_alloc*",
+		"pcpu_alloc", "alloc_percpu*", "kstrdup*", "kstrndup", "kmemdup*", "kvmemdup",
+		"kasprintf", "kvasprintf*", "memdup_user*", "vmemdup_user", "strndup_user",
+		"bitmap_alloc*", "bitmap_zalloc*", "alloc_cpumask_var*", "devm_kmalloc",
+		"devm_krealloc", "devm_kmemdup", "devm_kstrdup*", "devm_k*asprintf",
+		"devm_get_free_pages", "devm_alloc_percpu", "devres_alloc_node", "alloc_skb",
+		"netdev_alloc_skb", "napi_alloc_skb", "build_skb", "napi_build_skb", "slab_build_skb",
+		"dma_alloc_attrs", "dma_direct_alloc*") },
+};
+
+/* The class of the first rule for @function, else SDEPOT_INDIRECT. */
+static enum sdepot_class judge(const char *function, enum watch_allocator allocator)
+{
+	const char * const *pattern;
+	const struct rule *rule;
+
+	for (rule = rules; rule < rules + ARRAY_SIZE(rules); rule++)
+		for (pattern = rule->functions; *pattern && rule->allocators & BIT(allocator); pattern++)
+			if (glob_match(*pattern, function))
+				return rule->class;
+	return SDEPOT_INDIRECT;
+}
+
+/* Cut a line of a stack down to the name that rules know. Set @module to its own, or "". */
+static const char *parse_frame(char *line, const char **module)
+{
+	char *bracket = strrchr(line, '['), *suffix;
+
+	*module = bracket ? bracket + 1 : "";
+	if (bracket)
+		*strchrnul(bracket, ']') = '\0';
+	line = skip_spaces(line);
+	line += str_has_prefix(line, "(unloaded) ");
+	line[strcspn(line, "+. ")] = '\0';
+	suffix = strstr(line, "_noprof");
+	if (suffix)
+		*suffix = '\0';
+	return line + strspn(line, "_");
+}
+
+struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *text)
+{
+	const struct watch *watch = container_of(tracker, struct watch, tracker);
+	bool whole_kernel = !strcmp(watch->name, WATCH_ALL), in_allocator = true;
+	struct sdepot_origin origin = { SDEPOT_DIRECT };
+	const char *function, *module;
+	char *line;
+
+	while ((line = strsep(&text, "\n")) && *line) {
+		enum sdepot_class class;
+
+		function = parse_frame(line, &module);
+		if (!strcasecmp(module, watch->name))
+			break;
+		if (!origin.allocator && str_has_prefix(function, "took_"))
+			origin.allocator = max(0, match_string(watch_allocators, NR_ALLOCATORS,
+							       function + strlen("took_")));
+
+		class = judge(function, origin.allocator);
+		in_allocator &= class == SDEPOT_DIRECT;
+		origin.skip += in_allocator;
+		/* With no module to act for, the kernel asks for all its memory itself. */
+		if (class != SDEPOT_INDIRECT || !whole_kernel)
+			origin.class = max_t(u8, origin.class, class);
+	}
+	return origin;
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The watcher's parts. It sees the core only through the public headers. */
+#ifndef _SDEPOT_WATCH_H
+#define _SDEPOT_WATCH_H
+
+#include <linux/module.h>
+#include <linux/rculist.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+#include <sdepot/tracker.h>
+
+#define WATCH_ALL "*"
+
+/* These numbers are in debugfs. */
+enum watch_state {
+	WATCH_WAITING,	/* for the module's first load */
+	WATCH_LOADED,
+	WATCH_SETTLING,	/* the module has gone, but deferred frees may yet come */
+	WATCH_SETTLED,
+	WATCH_STOPPED,	/* before it had settled, so what is live says nothing of leaks */
+};
+
+struct watch_text {
+	unsigned long start;
+	unsigned long size;	/* written last, and 0 while there is no such text */
+};
+
+struct watch {
+	struct list_head active;	/* under watch_lock, and read by probes under RCU */
+	struct watch_text text, init_text;
+	struct sdepot_ledger *ledger;
+	unsigned long page_orders;	/* a bit for each that was ever recorded */
+	atomic_long_t missed;		/* events that are known to have gone unseen */
+	atomic_long_t unprobed;		/* calls that have yet to reach their return probe */
+
+	/* Written under watch_lock. */
+	struct list_head node;
+	const struct module *mod;	/* only ever compared */
+	enum watch_state state;
+	bool is_active;
+	bool from_init;			/* it has seen all of every load */
+	unsigned int loads;
+
+	struct work_struct settle_work;
+	struct sdepot_tracker tracker;
+	char name[MODULE_NAME_LEN];
+};
+
+/* watch.c */
+extern struct mutex watch_lock;
+extern struct list_head watch_list, watch_active;
+int watch_start(const char *name, size_t max_bytes);
+void watch_stop(struct watch *watch);
+void watch_destroy(struct watch *watch);
+struct watch *watch_find(const char *name);
+int watch_follow_modules(void);
+void watch_leave_modules(void);
+
+#define for_each_active_watch(watch) \
+	list_for_each_entry_rcu(watch, &watch_active, active, rcu_read_lock_sched_held())
+
+/* verdict.c */
+void verdict_init(struct watch *watch);
+void verdict_add_file(struct watch *watch);
+void verdict_set_state(struct watch *watch, enum watch_state state);
+
+/* rules.c */
+enum watch_allocator { UNKNOWN, SLAB, PAGES, VMALLOC, PERCPU, NR_ALLOCATORS };
+extern const char * const watch_allocators[NR_ALLOCATORS];
+struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *text);
+
+/* events.c */
+void took_slab(const void *addr, size_t size);
+void took_pages(const struct page *page, unsigned int order);
+void took_vmalloc(const void *addr, size_t size);
+void took_percpu(const void __percpu *addr, size_t size);
+void freed_slab(const void *addr);
+void freed_pages(const struct page *page, unsigned int order);
+void freed_vmalloc(const void *addr);
+void freed_percpu(const void __percpu *addr);
+void resized(const void *addr, size_t size);
+bool count_unprobed(int delta);
+
+/* hooks.c and probes.c */
+int hooks_attach(void);
+void hooks_detach(void);
+int probes_attach(void);
+void probes_detach(void);
+
+#endif /* _SDEPOT_WATCH_H */
