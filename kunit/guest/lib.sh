@@ -76,7 +76,7 @@ fails_with() {
 
 # lacks PATTERN FILE: a plain "! grep" would not stop a check.
 lacks() {
-	[ -s "$2" ]
+	grep -q . "$2"
 	[ "$(grep -cE "$1" "$2")" = 0 ]
 }
 

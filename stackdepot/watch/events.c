@@ -117,6 +117,22 @@ void freed_slab(const void *addr)
 		freed((unsigned long)addr);
 }
 
+static void remove_if_on_stack(void *addr, const unsigned long *frames, unsigned int nr)
+{
+	struct watch *watch;
+
+	for_each_active_watch(watch)
+		if (on_stack(watch, frames, nr))
+			sdepot_ledger_remove(watch->ledger, (unsigned long)addr);
+}
+
+/* The caller has done its part to free a slab object that others may have come to share. */
+void let_go(void *addr)
+{
+	if (addr)
+		sdepot_with_stack(0, remove_if_on_stack, addr);
+}
+
 void freed_vmalloc(const void *addr)
 {
 	freed((unsigned long)addr | KEY_VMALLOC);

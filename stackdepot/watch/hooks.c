@@ -92,6 +92,12 @@ static FTRACE_HOOK(on_free_bulk)
 		freed_slab(objects[i]);
 }
 
+/* It stays if a later cache was merged into it. */
+static FTRACE_HOOK(on_cache_destroy)
+{
+	let_go((void *)sdepot_ftrace_arg(regs, 0));
+}
+
 static FTRACE_HOOK(on_vfree)
 {
 	freed_vmalloc((void *)sdepot_ftrace_arg(regs, 0));
@@ -130,6 +136,7 @@ static struct function_hook {
 	struct ftrace_ops ops;
 } functions[] = {
 	{ "kmem_cache_free_bulk", on_free_bulk, true },
+	{ "kmem_cache_destroy", on_cache_destroy, true },
 	{ "kvfree_call_rcu", on_kvfree_rcu, true },
 	{ "vfree", on_vfree, true },
 	{ "vfree_atomic", on_vfree, true },

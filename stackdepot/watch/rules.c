@@ -17,7 +17,10 @@ const char * const watch_allocators[NR_ALLOCATORS] = {
 #define ANY		~0U
 #define FUNCTIONS(...)	((const char * const []){ __VA_ARGS__, NULL })
 
-/* Patterns are globs, for a name without leading underscores, "_noprof" or a compiler's suffix. */
+/*
+ * Patterns are globs, for a name without leading underscores, "_noprof" or a compiler's
+ * suffix. "a<b" matches b only where it called a.
+ */
 static const struct rule {
 	enum sdepot_class class;
 	unsigned int allocators;
@@ -31,6 +34,10 @@ static const struct rule {
 		"stack_depot_save*", "create_object", "alloc_object", "mem_pool_alloc", "vfree") },
 	{ SDEPOT_NESTED, BIT(PAGES), FUNCTIONS("kmalloc_large*", "kmalloc_order*") },
 	{ SDEPOT_NESTED, ANY & ~BIT(PERCPU), FUNCTIONS("pcpu_alloc") },
+	/* A slab cache counts as its descriptor. Its other parts last while any alias does. */
+	{ SDEPOT_NESTED, ANY, FUNCTIONS(
+		"do_kmem_cache_create", "kmem_cache_create<kmem_cache_create_usercopy",
+		"kstrdup*<kmem_cache_create*") },
 
 	/* Pools that are filled ahead of need, for whoever comes next. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS(
@@ -40,13 +47,21 @@ static const struct rule {
 		"debug_objects_fill_pool", "kvfree_call_rcu") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS(
-		"net_alloc_generic", "net_assign_generic", "sysfs_slab_alias", "kmem_cache_alias",
+		"net_alloc_generic", "net_assign_generic", "sysfs_*<kmem_cache_create*",
+		"kmem_cache_alias", "get_unbound_pool", "blkg_alloc", "blkg_create",
 		"memcg_list_lru_alloc", "expand_one_shrinker_info", "expand_shrinker_info",
 		"pte_alloc_kernel", "pmd_alloc", "pud_alloc", "p4d_alloc", "change_page_attr*") },
+	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* The memory of the calling process, and the caches of file systems. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS(
 		"handle_mm_fault", "filemap_alloc_folio", "filemap_get_folio", "filemap_add_folio",
-		"page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "lookup_open", "d_alloc_parallel") },
+		"page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "lookup_open", "d_alloc_parallel",
+		"alloc_pipe_info", "alloc_io_context", "ioc_find_get_icq", "expand_files") },
+	/* What the network stack makes of a packet or a route, and news that awaits its reader. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS(
+		"netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
+		"neigh_create", "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*") },
 
 	/* Our own frames, and the ways that they are reached. */
 	{ SDEPOT_DIRECT, ANY, FUNCTIONS(
@@ -68,14 +83,17 @@ static const struct rule {
 };
 
 /* The class of the first rule for @function, else SDEPOT_INDIRECT. */
-static enum sdepot_class judge(const char *function, enum watch_allocator allocator)
+static enum sdepot_class judge(const char *callee, const char *function,
+			       enum watch_allocator allocator)
 {
 	const char * const *pattern;
 	const struct rule *rule;
+	char call[128];
 
+	snprintf(call, sizeof(call), "%s<%s", callee, function);
 	for (rule = rules; rule < rules + ARRAY_SIZE(rules); rule++)
 		for (pattern = rule->functions; *pattern && rule->allocators & BIT(allocator); pattern++)
-			if (glob_match(*pattern, function))
+			if (glob_match(*pattern, strchr(*pattern, '<') ? call : function))
 				return rule->class;
 	return SDEPOT_INDIRECT;
 }
@@ -102,10 +120,11 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 	const struct watch *watch = container_of(tracker, struct watch, tracker);
 	bool whole_kernel = !strcmp(watch->name, WATCH_ALL), in_allocator = true;
 	struct sdepot_origin origin = { SDEPOT_DIRECT };
-	const char *function, *module;
+	const char *function = "", *module;
 	char *line;
 
 	while ((line = strsep(&text, "\n")) && *line) {
+		const char *callee = function;
 		enum sdepot_class class;
 
 		function = parse_frame(line, &module);
@@ -115,7 +134,7 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 			origin.allocator = max(0, match_string(watch_allocators, NR_ALLOCATORS,
 							       function + strlen("took_")));
 
-		class = judge(function, origin.allocator);
+		class = judge(callee, function, origin.allocator);
 		in_allocator &= class == SDEPOT_DIRECT;
 		origin.skip += in_allocator;
 		/* With no module to act for, the kernel asks for all its memory itself. */

@@ -75,6 +75,7 @@ void took_pages(const struct page *page, unsigned int order);
 void took_vmalloc(const void *addr, size_t size);
 void took_percpu(const void __percpu *addr, size_t size);
 void freed_slab(const void *addr);
+void let_go(void *addr);
 void freed_pages(const struct page *page, unsigned int order);
 void freed_vmalloc(const void *addr);
 void freed_percpu(const void __percpu *addr);

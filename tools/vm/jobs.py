@@ -11,6 +11,11 @@ DEBUG = ("debug", "debug-rt", "kcsan")
 EXAMPLE = ("Documentation/examples",)
 BENCH = ("kunit/bench",)
 WORK = ("crc32c_generic", "ext4", "loop")
+# Stock modules that the watcher must find clean, and those that they would load on demand.
+CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
+              "zram scsi_debug snd_dummy wireguard dummy_hcd "
+              "vgem i2c_stub mac80211_hwsim binfmt_misc softdog".split())
+HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev")
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,11 @@ def differ(kernel: str, captures: int) -> Guest:
                  programs=("kunit/guest/bpf_churn.c",))
 
 
+def stock_modules(kernel: str) -> Guest:
+    return Guest(kernel, "stock.sh " + " ".join(CLEAN), (), drivers=HELPERS + CLEAN,
+                 programs=("/sbin/ip",))
+
+
 def userspace(target: str) -> tuple[str, ...]:
     return ("make", "-s", "-j2", "-C", "kunit/userspace", target)
 
@@ -47,7 +57,11 @@ JOBS = [
     Job("kunit-uml", "test", Guest("uml", "kunit.sh many=10000000", ())),
     *(Job(f"debugfs-{k}", "test", Guest(k, "debugfs.sh 20000")) for k in STOCK),
     *(Job(f"names-{k}", "test", Guest(k, "names.sh 20")) for k in STOCK),
+    *(Job(f"watch-{k}", "test", Guest(k, "watch.sh")) for k in STOCK),
 
+    *(Job(f"stock-{k}", "evidence" if k == "6.12" else "slow", stock_modules(k), ("iproute2",))
+      for k in STOCK),
+    Job("flood", "evidence", Guest("6.12", "flood.sh 400000 200000")),
     *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
     Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
     Job("torture-no-lock", "evidence", Guest("6.12", "torture.sh seconds=60", edit=NO_LOCK),
@@ -62,6 +76,9 @@ JOBS = [
     Job("failing", "slow", Guest("debug", "failing.sh", edit=FAILING)),
     Job("debugfs-debug", "slow", Guest("debug", "debugfs.sh 5000")),
     Job("names-debug", "slow", Guest("debug", "names.sh 20")),
+    *(Job(f"watch-{k}", "slow", Guest(k, "watch.sh")) for k in DEBUG),
+    *(Job(f"flood-{k}", "slow", Guest(k, "flood.sh 10000000 1000000")) for k in STOCK),
+    *(Job(f"null_blk-{k}", "slow", Guest(k, "null_blk.sh", (), ("null_blk",))) for k in STOCK),
     Job("debugfs-million", "slow", Guest("6.12", "debugfs.sh 1000000")),
     Job("names-1000", "slow", Guest("6.12", "names.sh 1000")),
     *(Job(f"differ-million-{k}", "slow", differ(k, 1_000_000)) for k in STOCK),

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Leaks by every route, and logs what a report of them must say. It knows nothing
+ * of sdepot. tidy.c is its opposite.
+ */
+#include <linux/cpu.h>
+#include <linux/device.h>
+#include <linux/fs.h>
+#include <linux/irq_work.h>
+#include <linux/mempool.h>
+#include <linux/module.h>
+#include <linux/skbuff.h>
+#include <linux/vmalloc.h>
+
+#define planted(class, allocator, allocs, bytes) \
+	pr_info("planted %s " #class " " #allocator " %d %zu\n", __func__, allocs, (size_t)(bytes))
+
+/* The compiler must make the call, and kmemleak must find no pointer. */
+#define lose(call) barrier_data(call)
+
+static size_t unknown(size_t size)
+{
+	OPTIMIZER_HIDE_VAR(size);
+	return size;
+}
+
+static void leak_kmalloc(void)
+{
+	int i;
+
+	for (i = 0; i < 3; i++)
+		lose(kmalloc(100, GFP_KERNEL));
+	planted(direct, slab, 3, 300);
+}
+
+static void leak_large(void)
+{
+	lose(kzalloc(70000, GFP_KERNEL));
+	lose(kzalloc(unknown(50000), GFP_KERNEL));
+	planted(direct, slab, 2, 120000);
+}
+
+static void leak_strings(void)
+{
+	lose(kstrdup(THIS_MODULE->name, GFP_KERNEL));
+	lose(kasprintf(GFP_KERNEL, "%20d", 1));
+	planted(direct, slab, 2, sizeof(KBUILD_MODNAME) + 21);
+}
+
+static void leak_from_cache(void)
+{
+	lose(kmem_cache_alloc(names_cachep, GFP_KERNEL));
+	planted(direct, slab, 1, PATH_MAX);
+}
+
+static void leak_bulk(void)
+{
+	void *objects[5];
+
+	WARN_ON(!kmem_cache_alloc_bulk(names_cachep, GFP_KERNEL, 5, objects));
+	kmem_cache_free_bulk(names_cachep, 2, objects);
+	memzero_explicit(objects, sizeof(objects));
+	planted(direct, slab, 3, 3 * PATH_MAX);
+}
+
+static void leak_grown_in_place(void)
+{
+	lose(krealloc(kmalloc(40, GFP_KERNEL), 60, GFP_KERNEL));
+	planted(direct, slab, 1, 60);
+}
+
+static void leak_moved(void)
+{
+	lose(krealloc(kmalloc(8, GFP_KERNEL), 300, GFP_KERNEL));
+	planted(direct, slab, 1, 300);
+}
+
+/* A CPU is never unbound. The size counts the 40 bytes of devres' header. */
+static void leak_devm(void)
+{
+	lose(devm_kzalloc(get_cpu_device(0), 88, GFP_KERNEL));
+	planted(direct, slab, 1, 128);
+}
+
+static void leak_skb(void)
+{
+	lose(alloc_skb(SKB_WITH_OVERHEAD(2048), GFP_KERNEL));
+	planted(direct, slab, 2, sizeof(struct sk_buff) + 2048);
+}
+
+static void leak_kvmalloc_small(void)
+{
+	lose(kvmalloc(unknown(900), GFP_KERNEL));
+	planted(direct, slab, 1, 900);
+}
+
+static void leak_pages(void)
+{
+	lose(alloc_pages(GFP_KERNEL, 2));
+	lose(get_zeroed_page(GFP_KERNEL));
+	planted(direct, pages, 2, 5 * PAGE_SIZE);
+}
+
+static void leak_exact_pages(void)
+{
+	lose(alloc_pages_exact(5 * PAGE_SIZE, GFP_KERNEL));
+	planted(direct, pages, 1, 5 * PAGE_SIZE);
+}
+
+static void leak_split_pages(void)
+{
+	struct page *page = alloc_pages(GFP_KERNEL, 3);
+
+	split_page(page, 3);
+	__free_page(page);
+	__free_page(page + 6);
+	/* The allocator hands the last freed page straight back. */
+	__free_page(alloc_page(GFP_KERNEL));
+	planted(direct, pages, 1, 6 * PAGE_SIZE);
+}
+
+static void leak_bulk_pages(void)
+{
+	struct page *pages[4] = { [1] = ZERO_PAGE(0) };
+
+	while (alloc_pages_bulk_array(GFP_KERNEL, 4, pages) < 4)
+		;
+	planted(direct, pages, 3, 3 * PAGE_SIZE);
+}
+
+static void leak_vmalloc(void)
+{
+	lose(vmalloc(20000));
+	lose(vzalloc(SZ_4M));
+	planted(direct, vmalloc, 2, 20000 + SZ_4M);
+}
+
+static void leak_kvmalloc_huge(void)
+{
+	lose(kvmalloc(unknown(SZ_8M + 1), GFP_KERNEL));
+	planted(direct, vmalloc, 1, SZ_8M + 1);
+}
+
+static void leak_percpu(void)
+{
+	lose(alloc_percpu(u64[8]));
+	planted(direct, percpu, 1, 64 * num_possible_cpus());
+}
+
+static void leak_kernel_object(void)
+{
+	lose(mempool_create_kmalloc_pool(1, 72));
+	planted(indirect, slab, 3, sizeof(mempool_t) + sizeof(void *) + 72);
+}
+
+static void leak_in_interrupt(struct irq_work *work)
+{
+	lose(kmalloc(77, GFP_ATOMIC));
+	planted(direct, slab, 1, 77);
+}
+
+static void (*routes[])(void) = {
+	leak_kmalloc, leak_large, leak_strings, leak_from_cache, leak_bulk, leak_grown_in_place,
+	leak_moved, leak_devm, leak_skb, leak_kvmalloc_small, leak_pages, leak_exact_pages,
+	leak_split_pages, leak_bulk_pages, leak_vmalloc, leak_kvmalloc_huge, leak_percpu,
+	leak_kernel_object,
+};
+
+static int __init leak_in_init(void)
+{
+	static DEFINE_IRQ_WORK(work, leak_in_interrupt);
+	size_t i;
+
+	lose(kmalloc(11, GFP_KERNEL));
+	planted(direct, slab, 1, 11);
+	for (i = 0; i < ARRAY_SIZE(routes); i++)
+		READ_ONCE(routes[i])();
+	irq_work_queue(&work);
+	irq_work_sync(&work);
+	return 0;
+}
+module_init(leak_in_init);
+
+static void __exit leak_in_exit(void)
+{
+	lose(kmalloc(13, GFP_KERNEL));
+	planted(direct, slab, 1, 13);
+}
+module_exit(leak_in_exit);
+
+MODULE_DESCRIPTION("Leaks by every route, for tests");
+MODULE_LICENSE("GPL");

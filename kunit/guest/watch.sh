@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# The watcher, on drivers whose every allocation is known.
+. /guest/lib.sh
+. /guest/watching.sh
+
+modules=/sys/module/sdepot_watch/parameters/modules
+
+planted() {
+	dmesg | sed -n 's/^planted //p' | sort >/tmp/planted
+}
+
+reports_the_planted_leaks() {
+	planted
+	[ "$(wc -l </tmp/planted)" = 21 ]
+	[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
+	sites leaky leaky | grep -v ' cached ' | sed s/cleanup_module/leak_in_exit/\;s/init_module/leak_in_init/ |
+		sort | diff /tmp/planted -
+	[ "$(stat_of watch.leaky live_bytes)" = "$(awk '$2 == "direct" { n += $5 } END { print n }' /tmp/planted)" ]
+	[ "$(stat_of watch.leaky indirect_allocs)" = 3 ]
+}
+
+# kmemleak sees no pages, cannot name init text, and takes a devm list for a user.
+kmemleak_agrees() {
+	local leaks=/sys/kernel/debug/kmemleak
+	echo scan >$leaks
+	sleep 6
+	echo scan >$leaks
+	awk '$1 == "unreferenced" { bytes = $5 + 0 }
+		bytes && $NF == "[leaky]" {
+			name = $(NF - 1)
+			sub(/[.+].*/, "", name)
+			n[name]++
+			size[name] += bytes
+			bytes = 0
+		}
+		END { for (name in n) print name, n[name], size[name] }' $leaks >/tmp/theirs
+	sites leaky leaky | awk '$3 == "slab" && $2 != "cached" && $1 !~ /devm|init/' >/tmp/ours
+	[ "$(wc -l </tmp/ours)" = 11 ]
+	# Its sizes are rounded up to the slab's, and a stale word can hide an object from it.
+	awk 'NR == FNR { n[$1] = $2; size[$1] = $3; next }
+		{ ours += $4; theirs += n[$1] }
+		n[$1] > $4 || (n[$1] == $4 && (size[$1] < $5 || size[$1] > 2 * $5)) { exit 1 }
+		END { print "# kmemleak found", theirs, "of", ours; exit theirs < ours - 2 }' /tmp/theirs /tmp/ours
+}
+
+awkward_frees_net_to_zero() {
+	for _ in 1 2; do
+		load tidy
+		rmmod tidy
+		is_clean tidy
+	done
+	[ "$(stat_of watch.tidy total_allocs)" -gt 8000 ]
+	[ "$(stat_of watch.tidy loads)" = 2 ]
+	sites tidy tidy | grep 'cached slab'
+}
+
+names_survive_another_module_at_the_address() {
+	load tidy
+	reports_the_planted_leaks
+	grep -F '(unloaded) leak_kmalloc+' "$D/watch.leaky/allocs"
+	lacks 'tidy|took_|ffff' "$D/watch.leaky/allocs"
+	rmmod tidy
+}
+
+allocs_are_largest_first() {
+	awk '/^[0-9]/ { print $1 }' "$D/watch.leaky/allocs" >/tmp/sizes
+	sort -rn /tmp/sizes | cmp - /tmp/sizes
+}
+
+names_are_taken_as_typed() {
+	printf ' LEAKY,\r\n\r\n tidy.ko , visitor-a leaky\r\n' >$modules
+	[ "$(cat $modules)" = leaky,tidy,visitor_a ]
+	fails_with 'Invalid argument' param sdepot_watch modules '../x'
+	fails_with 'too long' param sdepot_watch modules "$(seq -s, 100 140)"
+	[ "$(cat $modules)" = leaky,tidy,visitor_a ]
+	[ "$(cat "$D/watch.visitor_a/verdict")" = waiting ]
+}
+
+results_stay_until_cleared() {
+	param sdepot_watch modules ''
+	reports_the_planted_leaks
+	param sdepot_watch clear leaky tidy visitor_a
+	[ ! -e "$D/watch.leaky" ]
+	fails_with 'No such file' param sdepot_watch clear leaky
+}
+
+nothing_is_attached_when_nothing_is_watched() {
+	mount -t tracefs none /sys/kernel/tracing
+	[ -z "$(cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions)" ]
+}
+
+a_loaded_module_and_a_mark() {
+	load puppet
+	param sdepot_watch modules puppet
+	puppet create 0
+	param sdepot mark watch.puppet
+	grep -q indirect "$D/watch.puppet/allocs"
+	[ -z "$(cat "$D/watch.puppet/allocs_since_mark")" ]
+	puppet fill 3000
+	[ -n "$(cat "$D/watch.puppet/allocs_since_mark")" ]
+	[ "$(cat "$D/watch.puppet/verdict")" = loaded ]
+	[ "$(stat_of watch.puppet from_init)" = 0 ]
+	puppet destroy
+	rmmod puppet
+	is_clean puppet
+}
+
+a_lost_record_is_never_clean() {
+	param sdepot_watch max_mib 1
+	param sdepot_watch modules flood
+	load flood total=40000 live=40000
+	rmmod flood
+	[ "$(stat_of watch.flood lost)" -gt 0 ]
+	[ "$(cat "$D/watch.flood/verdict")" = inconclusive ]
+}
+
+a_missed_probe_is_never_clean() {
+	param sdepot_watch modules tidy
+	param sdepot_watch clear tidy
+	echo 0 >/sys/kernel/debug/kprobes/enabled
+	load tidy
+	rmmod tidy
+	echo 1 >/sys/kernel/debug/kprobes/enabled
+	[ "$(cat "$D/watch.tidy/verdict")" = inconclusive ]
+}
+
+load sdepot
+load sdepot_watch modules=leaky,tidy
+load leaky
+if [ -e /sys/kernel/debug/kmemleak ]; then
+	check kmemleak_agrees
+fi
+rmmod leaky
+check reports_the_planted_leaks
+check awkward_frees_net_to_zero
+check names_survive_another_module_at_the_address
+check allocs_are_largest_first
+check names_are_taken_as_typed
+check results_stay_until_cleared
+check nothing_is_attached_when_nothing_is_watched
+check a_loaded_module_and_a_mark
+check a_lost_record_is_never_clean
+check a_missed_probe_is_never_clean
+rmmod sdepot_watch sdepot

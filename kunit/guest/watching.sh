@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# For the scripts that read the watcher's results.
+
+# sites NAME MODULE: what watch.NAME has live, summed by the innermost function of MODULE.
+# A line is: function, class, allocator, allocations, bytes.
+sites() {
+	awk -v module="[$2]" '
+		$1 == "site" { kind = $3 " " $4; allocs = $5; bytes = $6 }
+		allocs && $NF == module {
+			name = $(NF - 1)
+			sub(/[.+].*/, "", name)
+			n[name " " kind] += allocs
+			size[name " " kind] += bytes
+			allocs = 0
+		}
+		END { for (site in n) print site, n[site], size[site] }' "$D/watch.$1/dump" | sort
+}
+
+# is_clean MODULE: wait for the verdict, and show any leaks.
+is_clean() {
+	[ "$(cat "$D/watch.$1/verdict")" = clean ] && return
+	{
+		grep -E '^(lost|replaced|missed|dropped): [1-9]' "$D/watch.$1/stats" || true
+		awk -v module="[$1]" '
+			$1 == "site" { path = $5 && $3 != "cached" ? "left: " $4 : ""; next }
+			path { name = $1 == "(unloaded)" ? $2 : $1; sub(/\+.*/, "", name); path = path " < " name }
+			path && $NF == module { print path; path = "" }' "$D/watch.$1/dump" | sort | uniq -c
+	} >/dev/console
+	return 1
+}
