@@ -13,7 +13,7 @@
 #define SPINS		(1U << 20)
 #define NESTED_SPINS	(1U << 6)
 
-/* Raised before the lock is taken and lowered after it is dropped, for an NMI's sake. */
+/* Raised before the lock is taken and lowered after it is dropped. An NMI leaves it as it was. */
 static DEFINE_PER_CPU(unsigned int, lockers);
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
@@ -26,7 +26,7 @@ static struct lockdep_map bucket_map = {
 /* Interrupts must be off from before this until after the unlock. */
 bool sdepot_bucket_trylock(struct sdepot_bucket *bucket)
 {
-	unsigned int spins = this_cpu_inc_return(lockers) > 1 ? NESTED_SPINS : SPINS;
+	unsigned int spins = __this_cpu_inc_return(lockers) > 1 ? NESTED_SPINS : SPINS;
 
 	barrier();
 	do {
@@ -41,7 +41,7 @@ bool sdepot_bucket_trylock(struct sdepot_bucket *bucket)
 			cpu_relax();
 		} while (--spins && atomic_read(&bucket->word) & SDEPOT_BUCKET_LOCKED);
 	} while (spins);
-	this_cpu_dec(lockers);
+	__this_cpu_dec(lockers);
 	return false;
 }
 
@@ -50,5 +50,5 @@ void sdepot_bucket_unlock(struct sdepot_bucket *bucket, u32 head)
 	spin_release(&bucket_map, _RET_IP_);
 	sdepot_bucket_publish(bucket, head);
 	barrier();
-	this_cpu_dec(lockers);
+	__this_cpu_dec(lockers);
 }

@@ -19,9 +19,15 @@ struct sdepot_seed {
 /* Both halves of the product, so that every bit of each factor reaches the low ones. */
 static __always_inline unsigned long sdepot_mix(unsigned long a, unsigned long b)
 {
+#ifdef __x86_64__
+	/* GCC would pass the halves through the stack. */
+	asm("mulq %2; leaq (%%rax,%%rdx), %0" : "=r" (a), "+&a" (b) : "r" (a) : "rdx", "cc");
+	return a;
+#else
 	sdepot_wide_t product = (sdepot_wide_t)a * b;
 
-	return (unsigned long)product ^ (unsigned long)(product >> (sizeof(product) * 4));
+	return (unsigned long)product + (unsigned long)(product >> (sizeof(product) * 4));
+#endif
 }
 
 /*

@@ -62,10 +62,10 @@ long sdepot_ids_nr_free(const struct sdepot_ids *ids)
 	return sum;
 }
 
-/* The free slots to keep in a table of @nr_slots. It keeps pace with the store's reserve. */
+/* The free slots to keep in a table of @nr_slots. Their buckets shorten a small one's chains. */
 static long reserve(const struct sdepot_ids *ids, u32 nr_slots)
 {
-	return min(clamp_t(u32, nr_slots / 4, SDEPOT_CHUNK_SLOTS, 2 * SDEPOT_CHUNK_SLOTS),
+	return min(clamp_t(u32, nr_slots / 2, SDEPOT_CHUNK_SLOTS, 4 * SDEPOT_CHUNK_SLOTS),
 		   ids->mask / 16);
 }
 

@@ -26,7 +26,7 @@
 #define SDEPOT_UNUSED		1	/* and one more for each use; the whole mask is for good */
 
 struct sdepot_slot {
-	/* Under the mask, the next slot in the chain or free list; above it, those bits of the hash. */
+	/* Under the mask, the next slot in the chain or free list; above it, the tag. */
 	u32 link;
 	/* Changes when the record moves. In a vacant slot, 0 once the slot may be used again. */
 	u32 place;
@@ -92,11 +92,15 @@ static __always_inline sdepot_id_t sdepot_ids_at(const struct sdepot_ids *ids, u
 static __always_inline struct sdepot_slot *sdepot_ids_find(const struct sdepot_ids *ids,
 							   sdepot_id_t id)
 {
-	u32 n = id & ids->mask;
+	u32 mask = ids->mask, n = id & mask, state;
+	struct sdepot_slot *slot;
 
-	if (unlikely(!n || n >= sdepot_ids_nr_slots(ids) || sdepot_ids_at(ids, n) != id))
+	if (unlikely(n >= sdepot_ids_nr_slots(ids)))
 		return NULL;
-	return sdepot_slot(ids, n);
+	slot = sdepot_slot(ids, n);
+	/* Pairs with sdepot_ids_issue(). Slot 0 is always vacant. */
+	state = atomic_read_acquire(&slot->state);
+	return likely(state & mask && (state ^ id) <= mask) ? slot : NULL;
 }
 
 sdepot_id_t sdepot_ids_add_use(struct sdepot_ids *ids, u32 n, bool counted);

@@ -134,6 +134,7 @@ static bool retire_block(struct departure *dep, struct sdepot_block *block)
 	/* What is found where a module is only arriving was saved after its own code went. */
 	if (dep->event != MODULE_STATE_COMING)
 		keep_names(dep, block, nr_addrs, count);
+	WRITE_ONCE(block->any_retired, true);
 	/* Names before bits. Pairs with sdepot_frame_name(). */
 	smp_mb();
 	for (index = 0; index < nr_addrs; index++)

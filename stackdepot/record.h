@@ -23,6 +23,28 @@ static inline u32 sdepot_record_len(u32 nr, u32 shared)
 	return 1 + nr - shared + (shared || nr == SDEPOT_MAX_FRAMES);
 }
 
+/* A record that shares: frames below @own are in @inner, and the rest in @outer. */
+struct sdepot_halves {
+	const u16 *inner, *outer;
+	long own;
+};
+
+static __always_inline struct sdepot_halves sdepot_record_halves(const struct sdepot_record *record)
+{
+	long own = record->nr - record->shared;
+
+	return (struct sdepot_halves){ record->index, record->index - record->index[own] - own, own };
+}
+
+/* With no branch, since where the halves meet cannot be predicted. */
+static __always_inline u16 sdepot_halves_index(struct sdepot_halves halves, long i)
+{
+	const u16 *half = i < halves.own ? halves.inner : halves.outer;
+
+	OPTIMIZER_HIDE_VAR(half);
+	return half[i];
+}
+
 static __always_inline u16 sdepot_record_index(const struct sdepot_record *record, size_t i)
 {
 	size_t own = record->nr - record->shared;
@@ -45,16 +67,19 @@ static inline void sdepot_record_set_cut(struct sdepot_record *record)
  * before, since a few repeated steps cost less than one mispredicted branch over
  * the remainder. So @step must bear being repeated, and @nr is at least 1.
  */
-#define sdepot_by_fours(nr, step) do {					\
-	size_t __nr = (nr), __last = __nr - 4, __i;			\
-									\
-	if (likely(__nr >= 4)) {					\
-		for (__i = 0; __i < __last; __i += 4)			\
-			step(__i, __i + 1, __i + 2, __i + 3);		\
-		step(__last, __last + 1, __last + 2, __last + 3);	\
-	} else {							\
-		step(0, __nr / 2, __nr - 1, 0);				\
-	}								\
+#define sdepot_by_fours(nr, step) do {				\
+	long __i = (long)(nr) - 4;				\
+								\
+	if (likely(__i >= 0)) {					\
+		do {						\
+			/* One counter is all that it needs. */	\
+			OPTIMIZER_HIDE_VAR(__i);		\
+			step(__i, __i + 1, __i + 2, __i + 3);	\
+		} while ((__i -= 4) > 0);			\
+		step(0, 1, 2, 3);				\
+	} else {						\
+		step(0, (__i + 4) / 2, __i + 3, 0);		\
+	}							\
 } while (0)
 
 #endif /* _SDEPOT_RECORD_H */

@@ -56,7 +56,7 @@ s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned 
 		return nr ? try_save_cut(depot, frames, gfp, counted) : 0;
 
 	key = sdepot_key(&depot->table, frames, nr, counted);
-	id = sdepot_table_hit(&depot->table, &key);
+	id = sdepot_table_hit(&depot->table, key);
 	return likely(id) ? id : insert(depot, &key, gfp);
 }
 
@@ -75,22 +75,33 @@ static noinline sdepot_id_t save_slow(struct sdepot *depot, const unsigned long 
 	}
 }
 
-/* A hit makes no call, which saves more than hashing twice costs a miss. */
+/* It takes the key in registers, so that a hit needs none on the stack. */
+static noinline sdepot_id_t save_new(struct sdepot *depot, const unsigned long *frames,
+				     unsigned int nr, gfp_t gfp, bool counted, u32 hash)
+{
+	s64 id;
+
+	rcu_read_lock_sched_notrace();
+	id = insert(depot, &(struct sdepot_key){ frames, nr, hash, counted }, gfp);
+	rcu_read_unlock_sched_notrace();
+	return likely(id != SDEPOT_REFILL_FIRST) ? id : save_slow(depot, frames, nr, gfp, counted);
+}
+
 static __always_inline sdepot_id_t save(struct sdepot *depot, const unsigned long *frames,
 					unsigned int nr, gfp_t gfp, bool counted)
 {
-	sdepot_id_t id = 0;
-
 	if (IS_ERR_OR_NULL(depot) || unlikely(!frames))
 		return 0;
-	if (likely(nr && nr <= SDEPOT_MAX_FRAMES)) {
-		struct sdepot_key key = sdepot_key(&depot->table, frames, nr, counted);
+	if (likely(nr >= 4 && nr <= SDEPOT_MAX_FRAMES)) {
+		const struct sdepot_key key = sdepot_key(&depot->table, frames, nr, counted);
+		sdepot_id_t id;
 
 		rcu_read_lock_sched_notrace();
-		id = sdepot_table_hit(&depot->table, &key);
+		id = sdepot_table_hit(&depot->table, key);
 		rcu_read_unlock_sched_notrace();
+		return likely(id) ? id : save_new(depot, frames, nr, gfp, counted, key.hash);
 	}
-	return likely(id) ? id : save_slow(depot, frames, nr, gfp, counted);
+	return save_slow(depot, frames, nr, gfp, counted);
 }
 
 /**

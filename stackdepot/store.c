@@ -50,17 +50,18 @@ static __always_inline bool holds(const struct sdepot_block *block, u32 nr_addrs
 }
 
 /* The index of @addr in @block, or -ENOSPC. */
-static int intern(const struct sdepot_store *store, struct sdepot_block *block, unsigned long addr)
+static noinline int intern(const struct sdepot_store *store, struct sdepot_block *block,
+			   unsigned long addr)
 {
-	u32 *hint = &store->hints[hash_long(addr, store->hint_bits)];
-	u32 nr_addrs = sdepot_block_nr_addrs(block);
-	u32 pair = READ_ONCE(*hint), cursor;
+	u32 set = hash_long(addr, store->hint_bits), nr_addrs = sdepot_block_nr_addrs(block);
+	u32 pair = READ_ONCE(store->hints[set]), first = pair & U16_MAX, cursor;
+	bool keep_first;
 
 	/* An address that is not written yet reads as 0 too, so 0 has an index of its own. */
 	if (unlikely(!addr))
 		return 0;
-	if (holds(block, nr_addrs, pair & U16_MAX, addr))
-		return pair & U16_MAX;
+	if (holds(block, nr_addrs, first, addr))
+		return first;
 	if (holds(block, nr_addrs, pair >> 16, addr))
 		return pair >> 16;
 
@@ -69,7 +70,10 @@ static int intern(const struct sdepot_store *store, struct sdepot_block *block, 
 		return -ENOSPC;
 	/* Pairs with holds(). */
 	smp_store_release(&block->addr[cursor_index(cursor)], addr);
-	WRITE_ONCE(*hint, pair << 16 | cursor_index(cursor));
+	/* The addresses that came first are used the most, so a hint of this block stays first. */
+	keep_first = first < nr_addrs && hash_long(READ_ONCE(block->addr[first]), store->hint_bits) == set;
+	WRITE_ONCE(store->hints[set],
+		   keep_first ? cursor_index(cursor) << 16 | first : cursor_index(cursor));
 	return cursor_index(cursor);
 }
 
@@ -79,19 +83,27 @@ static u32 block_add(const struct sdepot_store *store, struct sdepot_block *bloc
 {
 	u32 len = sdepot_record_len(nr, 0);
 	u32 cursor = claim(block, worst_case(nr), -(len << SDEPOT_INDEX_BITS));
+	/* The addresses that the loop may use with no more than a comparison. */
+	u32 plain = READ_ONCE(block->any_retired) ? 0 : cursor_index(cursor);
+	const u32 *hints = store->hints, bits = store->hint_bits;
 	struct sdepot_record *record;
-	unsigned int i;
+	size_t i;
 
 	if (!cursor)
 		return 0;
 	record = sdepot_record_at(block, cursor_offset(cursor) - len);
 	record->nr = nr;
 	for (i = 0; i < nr; i++) {
-		int index = intern(store, block, frames[i]);
+		unsigned long addr = frames[i];
+		int index = READ_ONCE(hints[hash_long(addr, bits)]) & U16_MAX;
 
-		/* Another add took the last of the room. Nothing leads to this record. */
-		if (index < 0)
-			return 0;
+		/* Pairs with intern(). */
+		if (unlikely(index >= plain || smp_load_acquire(&block->addr[index]) != addr || !addr)) {
+			index = intern(store, block, addr);
+			/* Another add took the last of the room. Nothing leads to this record. */
+			if (index < 0)
+				return 0;
+		}
 		record->index[i] = index;
 	}
 	return cursor_offset(cursor) - len;
@@ -115,8 +127,8 @@ u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, un
 	}
 }
 
-/* Whether there is a spare block, or the open one has room for any record and @share of its size. */
-static bool has_room(const struct sdepot_store *store, u32 share)
+/* Whether there is a spare block, or the open one has @bytes or a quarter free, and fits any record. */
+static bool has_room(const struct sdepot_store *store, size_t bytes)
 {
 	const struct sdepot_block *block;
 	bool room;
@@ -125,19 +137,19 @@ static bool has_room(const struct sdepot_store *store, u32 share)
 	block = rcu_dereference_raw(store->open);
 	room = block && (rcu_access_pointer(block->spare) ||
 			 cursor_room(atomic_read(&block->cursor)) >=
-			 max_t(size_t, block->size / share, worst_case(SDEPOT_MAX_FRAMES)));
+			 max(min_t(size_t, block->size / 4, bytes), worst_case(SDEPOT_MAX_FRAMES)));
 	rcu_read_unlock_sched_notrace();
 	return room;
 }
 
 bool sdepot_store_has_room(const struct sdepot_store *store)
 {
-	return has_room(store, SDEPOT_BLOCK_MAX);
+	return has_room(store, 0);
 }
 
 bool sdepot_store_low(const struct sdepot_store *store)
 {
-	return !has_room(store, 4);
+	return !has_room(store, SZ_32K);
 }
 
 /* The size of the block to add next, or 0 if the budget allows none. */

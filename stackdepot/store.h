@@ -42,6 +42,7 @@ struct sdepot_block {
 	 * uses such an address, and @names is where to find what it was.
 	 */
 	unsigned long *retired;
+	bool any_retired;	/* set before the first bit */
 	struct sdepot_names __rcu *names;
 
 	/* Under the rewrite lock. */
@@ -65,7 +66,7 @@ struct sdepot_store {
 	struct sdepot_block __rcu *open;	/* takes the writes */
 	atomic_long_t loose;			/* bytes of blocks filled since the last packing */
 	/*
-	 * For each hash of an address, the last two indexes given to one. Only hints:
+	 * For each hash of an address, the first and last index given to one. Only hints:
 	 * they may be stale or lost in a race, at the cost of an address held twice.
 	 */
 	u32 *hints;
@@ -99,21 +100,6 @@ static inline u32 sdepot_block_nr_addrs(const struct sdepot_block *block)
 	return atomic_read(&block->cursor) & (BIT(SDEPOT_INDEX_BITS) - 1);
 }
 
-/* 0 if the @nr addresses that @index picks are @frames. */
-static __always_inline unsigned long sdepot_block_diff(const struct sdepot_block *block,
-						       const u16 *index,
-						       const unsigned long *frames, size_t nr)
-{
-	unsigned long diff = 0;
-
-#define DIFF(i) (block->addr[index[i]] ^ frames[i])
-#define COMPARE(i, j, k, l) (diff |= DIFF(i) | DIFF(j) | DIFF(k) | DIFF(l))
-	sdepot_by_fours(nr, COMPARE);
-#undef COMPARE
-#undef DIFF
-	return diff;
-}
-
 static __always_inline bool sdepot_store_equal(const struct sdepot_store *store, u32 place,
 					       const unsigned long *frames, size_t nr)
 {
@@ -123,12 +109,23 @@ static __always_inline bool sdepot_store_equal(const struct sdepot_store *store,
 
 	if (unlikely(record->nr != nr))
 		return false;
-	if (unlikely(record->shared)) {
-		nr -= record->shared;
-		if (sdepot_block_diff(block, index - index[nr], frames + nr, record->shared))
-			return false;
+#define COMPARE(i, j, k, l) ({						\
+	if (unlikely(DIFF(i) || DIFF(j) || DIFF(k) || DIFF(l)))		\
+		return false;						\
+})
+	if (likely(!record->shared)) {
+#define DIFF(i) (block->addr[index[i]] != frames[i])
+		sdepot_by_fours(nr, COMPARE);
+#undef DIFF
+	} else {
+		struct sdepot_halves halves = sdepot_record_halves(record);
+
+#define DIFF(i) (block->addr[sdepot_halves_index(halves, i)] != frames[i])
+		sdepot_by_fours(nr, COMPARE);
+#undef DIFF
 	}
-	return !sdepot_block_diff(block, index, frames, nr);
+#undef COMPARE
+	return true;
 }
 
 int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget);

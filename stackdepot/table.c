@@ -2,6 +2,7 @@
 /* Everything that changes the chains: inserts, removals, splits and merges. */
 #include <linux/irqflags.h>
 #include <linux/log2.h>
+#include <linux/prefetch.h>
 #include <linux/random.h>
 #include <linux/sched.h>
 
@@ -12,17 +13,20 @@ static u32 next_in_chain(const struct sdepot_table *table, u32 n)
 	return READ_ONCE(sdepot_slot(&table->ids, n)->link) & table->ids.mask;
 }
 
-/* Make @next follow @prev, or with no @prev make it the @head. */
-static void relink(const struct sdepot_table *table, u32 *head, u32 prev, u32 next)
+/* The link to slot @n in the chain from @link, or else its last. That may be a copy of a head. */
+static u32 *link_to(const struct sdepot_table *table, u32 *link, u32 n)
 {
-	if (prev) {
-		struct sdepot_slot *slot = sdepot_slot(&table->ids, prev);
+	u32 next;
 
-		/* After a merge, @next may be newer than a reader's head. Pairs with sdepot_table_hit(). */
-		smp_store_release(&slot->link, (READ_ONCE(slot->link) & ~table->ids.mask) | next);
-	} else {
-		*head = next;
-	}
+	while ((next = *link & table->ids.mask) && next != n)
+		link = &sdepot_slot(&table->ids, next)->link;
+	return link;
+}
+
+static __always_inline void relink(const struct sdepot_table *table, u32 *link, u32 next)
+{
+	/* Pairs with sdepot_table_search(). */
+	smp_store_release(link, (*link & ~table->ids.mask) | next);
 }
 
 static u32 rehash(const struct sdepot_table *table, u32 n)
@@ -33,7 +37,8 @@ static u32 rehash(const struct sdepot_table *table, u32 n)
 }
 
 /* The locked bucket for @hash, or NULL. Interrupts are off. */
-static struct sdepot_bucket *trylock_hash(const struct sdepot_table *table, u32 hash)
+static __always_inline struct sdepot_bucket *trylock_hash(const struct sdepot_table *table,
+							  u32 hash)
 {
 	for (;;) {
 		struct sdepot_bucket *bucket = sdepot_bucket_for(table, hash);
@@ -68,8 +73,8 @@ static void unlock_hash(struct sdepot_bucket *bucket, u32 head)
 	local_irq_enable();
 }
 
-/* Store a stack in a slot that leads on to @next, or return 0. Needs no lock. */
-static sdepot_id_t add(struct sdepot_table *table, const struct sdepot_key *key, u32 next)
+/* Store a stack in a slot that is on no chain, or return 0. Needs no lock. */
+static sdepot_id_t add(struct sdepot_table *table, const struct sdepot_key *key)
 {
 	struct sdepot_ids *ids = &table->ids;
 	u32 place, n;
@@ -82,8 +87,21 @@ static sdepot_id_t add(struct sdepot_table *table, const struct sdepot_key *key,
 	n = place ? sdepot_ids_take(ids, key->hash) : 0;
 	if (!n)
 		return 0;
-	WRITE_ONCE(sdepot_slot(ids, n)->link, (key->hash & ~ids->mask) | next);
+	WRITE_ONCE(sdepot_slot(ids, n)->link, sdepot_tag(table, key->hash) & ~ids->mask);
 	return sdepot_ids_issue(ids, n, place, key->counted);
+}
+
+/* With no lock to be had. On no chain it will never be hit, but it is not lost. */
+static noinline sdepot_id_t add_duplicate(struct sdepot_table *table, const struct sdepot_key *key)
+{
+	sdepot_id_t id = sdepot_table_hit(table, *key);
+
+	if (id)
+		return id;
+	id = add(table, key);
+	if (id)
+		atomic_long_inc(&table->duplicates);
+	return id;
 }
 
 /*
@@ -98,20 +116,18 @@ sdepot_id_t sdepot_table_insert(struct sdepot_table *table, const struct sdepot_
 
 	local_irq_save(flags);
 	bucket = trylock_hash(table, key->hash);
-	id = sdepot_table_hit(table, key);
 	if (likely(bucket)) {
-		u32 head = sdepot_bucket_head(bucket);
+		u32 head = sdepot_bucket_head(bucket), *last = &head;
 
+		id = sdepot_table_search(table, head, *key, &last);
 		if (!id) {
-			id = add(table, key, head);
-			head = id ? id & table->ids.mask : head;
+			id = add(table, key);
+			/* At the tail: the stacks that came first are hit the most. */
+			relink(table, last, id & table->ids.mask);
 		}
 		sdepot_bucket_unlock(bucket, head);
-	} else if (!id) {
-		/* On no chain it will never be hit, but it is not lost. */
-		id = add(table, key, 0);
-		if (id)
-			atomic_long_inc(&table->duplicates);
+	} else {
+		id = add_duplicate(table, key);
 	}
 	local_irq_restore(flags);
 	return id;
@@ -120,13 +136,12 @@ sdepot_id_t sdepot_table_insert(struct sdepot_table *table, const struct sdepot_
 /* Take slot @n off the chain at @head. Return whether it was on it. */
 static bool unchain(const struct sdepot_table *table, u32 *head, u32 n)
 {
-	u32 prev = 0, at;
+	u32 *link = link_to(table, head, n);
 
-	for (at = *head; at && at != n; at = next_in_chain(table, at))
-		prev = at;
-	if (at)
-		relink(table, head, prev, next_in_chain(table, n));
-	return at;
+	if (!(*link & table->ids.mask))
+		return false;
+	relink(table, link, next_in_chain(table, n));
+	return true;
 }
 
 /* Let no later save hit the stack in slot @n, whose id stays valid. Under the rewrite lock. */
@@ -153,65 +168,84 @@ bool sdepot_table_evict(struct sdepot_table *table, u32 n)
 	return vacated;
 }
 
-/* Bring one more bucket into use, and deal its older twin's chain between the two. */
+/*
+ * Bring one more bucket into use, and deal its older twin's chain between the two,
+ * unless that is locked just now. Interrupts are off.
+ */
 static void split(struct sdepot_table *table)
 {
-	u32 new = table->nr_buckets, bit = rounddown_pow_of_two(new);
-	struct sdepot_bucket *old = lock_hash(table, new - bit);
-	u32 head[2] = {}, tail[2] = {}, n;
+	u32 new = table->nr_buckets, bit = BIT(__fls(new));
+	struct sdepot_bucket *old = sdepot_bucket(table, new - bit);
+	u32 tag_bit = sdepot_tag(table, bit) & ~table->ids.mask;
+	u32 head[2] = {}, *tail[2] = { &head[0], &head[1] }, n;
 
+	/* Waiting for slots is most of a split, so send for those of a later one. */
+	n = sdepot_bucket_head(sdepot_bucket(table, (new + 4) & (bit - 1)));
+	prefetch(sdepot_slot(&table->ids, n));
+
+	if (!sdepot_bucket_trylock(old))
+		return;
 	for (n = sdepot_bucket_head(old); n; n = next_in_chain(table, n)) {
-		bool moves = rehash(table, n) & bit;
+		u32 *link = &sdepot_slot(&table->ids, n)->link;
+		bool moves = tag_bit ? *link & tag_bit : rehash(table, n) & bit;
 
-		relink(table, &head[moves], tail[moves], n);
-		tail[moves] = n;
+		relink(table, tail[moves], n);
+		tail[moves] = link;
 	}
-	relink(table, &head[0], tail[0], 0);
-	relink(table, &head[1], tail[1], 0);
+	relink(table, tail[0], 0);
+	relink(table, tail[1], 0);
 
 	sdepot_bucket_publish(sdepot_bucket(table, new), head[1]);
 	/* Pairs with sdepot_bucket_for(). Under the lock, for trylock_hash()'s second look. */
 	smp_store_release(&table->nr_buckets, new + 1);
-	unlock_hash(old, head[0]);
+	sdepot_bucket_unlock(old, head[0]);
 }
 
-/* Hang the last bucket's chain on the end of its twin's, unless that is locked just now. */
+/* Hang the last bucket's chain on the end of its twin's, on the same terms. */
 static void merge(struct sdepot_table *table)
 {
-	u32 last = table->nr_buckets - 1, head, tail = 0, n;
+	u32 last = table->nr_buckets - 1, head;
 	struct sdepot_bucket *twin = sdepot_bucket(table, last - rounddown_pow_of_two(last));
-	struct sdepot_bucket *bucket = lock_hash(table, last);
+	struct sdepot_bucket *bucket = sdepot_bucket(table, last);
 
+	if (!sdepot_bucket_trylock(bucket))
+		return;
 	if (sdepot_bucket_trylock(twin)) {
 		head = sdepot_bucket_head(twin);
-		for (n = head; n; n = next_in_chain(table, n))
-			tail = n;
-		relink(table, &head, tail, sdepot_bucket_head(bucket));
+		relink(table, link_to(table, &head, 0), sdepot_bucket_head(bucket));
 		/* As in split(). */
 		smp_store_release(&table->nr_buckets, last);
 		sdepot_bucket_unlock(twin, head);
 	}
-	unlock_hash(bucket, sdepot_bucket_head(bucket));
+	sdepot_bucket_unlock(bucket, sdepot_bucket_head(bucket));
 }
 
 /* Under the refill lock. After a shrink, a grace period must pass before the table grows. */
 void sdepot_table_resize(struct sdepot_table *table, u32 nr_buckets)
 {
 	while (table->nr_buckets != nr_buckets) {
-		if (table->nr_buckets < nr_buckets)
-			split(table);
-		else
-			merge(table);
-		if (!(table->nr_buckets % 64))
-			cond_resched();
+		int batch = 8;
+
+		local_irq_disable();
+		while (batch-- && table->nr_buckets != nr_buckets) {
+			if (table->nr_buckets < nr_buckets)
+				split(table);
+			else
+				merge(table);
+		}
+		local_irq_enable();
+		cond_resched();
 	}
 }
 
 int sdepot_table_init(struct sdepot_table *table, struct sdepot_budget *budget)
 {
+	int err = sdepot_ids_init(&table->ids, budget);
+
 	get_random_bytes(&table->seed, sizeof(table->seed));
+	table->tag_factor = BIT(31) / (table->ids.mask + 1);
 	table->nr_buckets = SDEPOT_CHUNK_SLOTS;
-	return sdepot_ids_init(&table->ids, budget) ?: sdepot_store_init(&table->store, budget);
+	return err ?: sdepot_store_init(&table->store, budget);
 }
 
 void sdepot_table_free(struct sdepot_table *table)

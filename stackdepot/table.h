@@ -15,6 +15,7 @@
 struct sdepot_table {
 	struct sdepot_seed seed;
 	u32 nr_buckets;		/* changes under the refill lock and the buckets' own */
+	u32 tag_factor;
 	struct sdepot_store store;
 	struct sdepot_ids ids;
 	atomic_long_t duplicates;
@@ -50,24 +51,42 @@ static __always_inline struct sdepot_bucket *sdepot_bucket_for(const struct sdep
 	return sdepot_bucket(table, high < nr ? high : low);
 }
 
-/* The id of a stored stack, with a use taken as @key asks, or 0. Under RCU. */
-static __always_inline sdepot_id_t sdepot_table_hit(struct sdepot_table *table,
-						    const struct sdepot_key *key)
+/*
+ * Above the mask, the bits of @hash that a slot keeps: those by which the largest tables
+ * differ. They spare a search the records of other stacks, and a split all records.
+ */
+static __always_inline u32 sdepot_tag(const struct sdepot_table *table, u32 hash)
 {
-	u32 n = sdepot_bucket_head(sdepot_bucket_for(table, key->hash));
+	return hash * table->tag_factor;
+}
+
+/* The id of @key's stack on the chain from @n, with a use taken, or 0 and its @last link. */
+static __always_inline sdepot_id_t sdepot_table_search(struct sdepot_table *table, u32 n,
+						       struct sdepot_key key, u32 **last)
+{
+	u32 tag = sdepot_tag(table, key.hash);
 
 	while (likely(n)) {
-		const struct sdepot_slot *slot = sdepot_slot(&table->ids, n);
+		struct sdepot_slot *slot = sdepot_slot(&table->ids, n);
 		/* Pairs with relink(). */
 		u32 link = smp_load_acquire(&slot->link);
 
-		if ((link ^ key->hash) <= table->ids.mask &&
-		    likely(sdepot_store_equal(&table->store, sdepot_slot_place(slot), key->frames,
-					      key->nr)))
-			return sdepot_ids_use(&table->ids, slot, n, key->counted);
+		if ((link ^ tag) <= table->ids.mask &&
+		    likely(sdepot_store_equal(&table->store, sdepot_slot_place(slot), key.frames, key.nr)))
+			return sdepot_ids_use(&table->ids, slot, n, key.counted);
+		*last = &slot->link;
 		n = link & table->ids.mask;
 	}
 	return 0;
+}
+
+/* The id of a stored stack, with a use taken as @key asks, or 0. Under RCU. */
+static __always_inline sdepot_id_t sdepot_table_hit(struct sdepot_table *table, struct sdepot_key key)
+{
+	u32 *last;
+
+	return sdepot_table_search(table, sdepot_bucket_head(sdepot_bucket_for(table, key.hash)), key,
+				   &last);
 }
 
 /* The record that a slot leads to, under RCU or the rewrite lock. */

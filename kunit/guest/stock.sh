@@ -187,6 +187,6 @@ while read -r file; do
 	name=$(basename "$file" .ko | tr - _)
 	[ -e "/ko/$name.ko" ] || ln "/ko/$file" "/ko/$name.ko"
 	case " $* " in *" $name "*) check gives_no_leak "$name" </dev/null ;; esac
-	[ -d "/sys/module/$name" ] || load "$name"
+	[ -d "/sys/module/$name" ] || load "$name" "$(parameters_of "$name")"
 done </drivers
 rmmod sdepot_watch sdepot

@@ -41,13 +41,13 @@ inline hit()
 }
 
 /* add() */
-inline add(next)
+inline add()
 {
 	atomic { taken++; n = taken };
 #ifdef PUBLISH_EARLY
 	head = n;
 #endif
-	atomic { record[n] = key; link[n] = next; place[n] = n };
+	atomic { record[n] = key; link[n] = 0; place[n] = n };
 	state[n] = UNUSED + 1
 }
 
@@ -76,11 +76,14 @@ inline use(me)
 		hit();
 		if
 		:: n == 0 && mine ->
-			first = head;
-			add(first);
-			atomic { head = n; locked = false; mine = false; first = 0 }
+			d_step { last = head; do :: last && link[last] -> last = link[last] :: else -> break od; skip };
+			add();
+			if
+			:: last -> link[last] = n; atomic { locked = false; mine = false; last = 0 }
+			:: else -> atomic { head = n; locked = false; mine = false }
+			fi
 		:: n != 0 && mine -> atomic { locked = false; mine = false }
-		:: n == 0 && !mine -> add(0); duplicate[n] = true
+		:: n == 0 && !mine -> add(); duplicate[n] = true
 		:: else
 		fi
 	:: else
@@ -107,19 +110,19 @@ inline grace_period()
 
 proctype interrupted() provided (!in_nmi)
 {
-	byte key, n, at, first; bool mine;
+	byte key, n, at, last; bool mine;
 	use(1)
 }
 
 proctype other_cpu()
 {
-	byte key, n, at, first; bool mine;
+	byte key, n, at, last; bool mine;
 	use(2)
 }
 
 proctype nmi()
 {
-	byte key, n, at, first; bool mine;
+	byte key, n, at, last; bool mine;
 	in_nmi = true;
 	use(4);
 	in_nmi = false
@@ -127,20 +130,12 @@ proctype nmi()
 
 proctype rewriter()
 {
-	byte n;
-
 	if
 	:: /* sdepot_table_evict() */
 		atomic { !locked -> locked = true };
 		if
 		:: atomic { state[1] == UNUSED -> state[1] = VACANT };
-			n = head;
-			do
-			:: n == 1 -> head = 0; break
-			:: n != 1 && link[n] == 1 -> link[n] = 0; break
-			:: else -> assert(n); n = link[n]
-			od;
-			atomic { locked = false; n = 0 };
+			atomic { assert(head == 1); head = link[1]; locked = false };
 			grace_period();
 			record[1] = FREED
 		:: else -> locked = false

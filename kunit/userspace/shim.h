@@ -33,6 +33,8 @@ typedef unsigned int gfp_t;
 #define likely(x)		__builtin_expect(!!(x), 1)
 #define unlikely(x)		__builtin_expect(!!(x), 0)
 #define barrier()		asm volatile("" ::: "memory")
+#define prefetch(p)		__builtin_prefetch(p)
+#define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r" (x))
 #define container_of(p, type, member) ((type *)((char *)(p) - offsetof(type, member)))
 #define EXPORT_SYMBOL_GPL(name)
 
@@ -95,8 +97,8 @@ typedef struct { long counter; } atomic_long_t;
 
 /* A thread stands for a CPU, on which nothing else runs. */
 #define DEFINE_PER_CPU(type, name)	__thread type name
-#define this_cpu_inc_return(x)		(++(x))
-#define this_cpu_dec(x)			(--(x))
+#define __this_cpu_inc_return(x)	(++(x))
+#define __this_cpu_dec(x)		(--(x))
 #define local_irq_disable()		((void)0)
 #define local_irq_enable()		((void)0)
 #define local_irq_save(flags)		((flags) = 0)

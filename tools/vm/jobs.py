@@ -87,7 +87,7 @@ JOBS = [
 
     Job("bench-time", "bench", Guest("uml", "bench-depot.sh ns", BENCH, memory=2048), tests=False),
     Job("bench-instructions", "bench",
-        Guest("6.12", "bench-depot.sh instructions rounds=1 many=10000000", BENCH, memory=2048,
+        Guest("6.12", "bench-depot.sh instructions rounds=1 many=10000", BENCH, memory=2048,
               icount=True), tests=False),
     Job("bench-capture", "bench", Guest("6.12", "bench-capture.sh", BENCH, WORK, icount=True),
         tests=False),
