@@ -16,6 +16,7 @@
 extern atomic_t sdepot_fail_in;
 #ifdef FAILING_MAIN
 atomic_t sdepot_fail_in;
+EXPORT_SYMBOL_GPL(sdepot_fail_in);
 module_param_named(fail_in, sdepot_fail_in.counter, int, 0600);
 #endif
 

@@ -35,6 +35,20 @@ struct sdepot *test_depot(struct kunit *test, size_t max_bytes)
 	return depot;
 }
 
+static void free_ledger(struct kunit_resource *res)
+{
+	sdepot_ledger_destroy(res->data);
+}
+
+struct sdepot_ledger *test_ledger(struct kunit *test, const struct sdepot_ledger_config *config)
+{
+	struct sdepot_ledger *ledger = sdepot_ledger_create("kunit.ledger", config);
+
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, ledger);
+	keep(test, free_ledger, ledger);
+	return ledger;
+}
+
 static void free_array(struct kunit_resource *res)
 {
 	kvfree(res->data);

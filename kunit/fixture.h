@@ -3,6 +3,7 @@
 #define _SDEPOT_TEST_FIXTURE_H
 
 #include <kunit/test.h>
+#include <sdepot/tracker.h>
 
 #include "corpus.h"
 #include "stacks.h"
@@ -11,6 +12,7 @@ extern unsigned int test_many;
 
 /* What these return is freed when the test ends. */
 struct sdepot *test_depot(struct kunit *test, size_t max_bytes);
+struct sdepot_ledger *test_ledger(struct kunit *test, const struct sdepot_ledger_config *config);
 const struct corpus *test_corpus(struct kunit *test, const char *name);
 void *test_array(struct kunit *test, size_t n, size_t size);
 

@@ -16,6 +16,7 @@ struct compaction {
 	u32 *next_slot;			/* lists the slots of each block; NULL if memory is short */
 	struct sdepot_block *group;
 	struct sdepot_load load;	/* of @group */
+	size_t size;			/* that @group is likely to need at most */
 	size_t released;
 };
 
@@ -24,6 +25,11 @@ static size_t unpacked_size(struct sdepot_load load)
 {
 	return sizeof(struct sdepot_block) + (load.addrs + 3) * sizeof(long) + load.addrs / 8 +
 	       (load.stacks + load.frames + load.frames / SDEPOT_MAX_FRAMES) * sizeof(u16);
+}
+
+static size_t likely_size(const struct sdepot_block *block)
+{
+	return min(unpacked_size(block->live), sizeof(*block) + sdepot_block_used(block));
 }
 
 static size_t cost_of(const struct sdepot_block *block)
@@ -170,6 +176,7 @@ static void flush_group(struct compaction *c)
 	}
 	c->group = NULL;
 	c->load = (struct sdepot_load){};
+	c->size = 0;
 }
 
 static struct sdepot_load sum(struct sdepot_load a, struct sdepot_load b)
@@ -195,13 +202,16 @@ size_t sdepot_compact(struct sdepot *depot, gfp_t gfp)
 	sdepot_for_each_block(block, n, store) {
 		/* Small blocks join in, so that survivors do not end up with one each. */
 		if (!block->first || !c.next_slot ||
-		    (!wants_repacking(block) && unpacked_size(block->live) > store->max_size / 2))
+		    (!wants_repacking(block) && likely_size(block) > store->max_size / 2))
 			continue;
-		if (unpacked_size(sum(c.load, block->live)) > store->max_size)
+		/* The new block must suit what the budget holds back, and its offsets their bits. */
+		if (c.size + likely_size(block) > store->max_size ||
+		    unpacked_size(sum(c.load, block->live)) > SDEPOT_BLOCK_MAX)
 			flush_group(&c);
 		block->next = c.group;
 		c.group = block;
 		c.load = sum(c.load, block->live);
+		c.size += likely_size(block);
 	}
 	flush_group(&c);
 	kvfree(c.next_slot);

@@ -6,14 +6,14 @@
 
 #include "depot.h"
 
+#define ONE(i)			(frames[i] = block->addr[index[i]])
+#define COPY(i, j, k, l)	(ONE(i), ONE(j), ONE(k), ONE(l))
+#define COPY_FROM(i)		COPY(i, (i) + 1, (i) + 2, (i) + 3)
+
 static __always_inline void copy_run(unsigned long *frames, const struct sdepot_block *block,
 				     const u16 *index, size_t nr)
 {
-#define ONE(i) (frames[i] = block->addr[index[i]])
-#define COPY(i, j, k, l) (ONE(i), ONE(j), ONE(k), ONE(l))
 	sdepot_by_fours(nr, COPY);
-#undef COPY
-#undef ONE
 }
 
 static __always_inline size_t copy_stack(unsigned long *frames, struct sdepot_stack stack,
@@ -21,11 +21,20 @@ static __always_inline size_t copy_stack(unsigned long *frames, struct sdepot_st
 {
 	size_t nr = min_t(size_t, stack.record->nr, max);
 	size_t own = stack.record->nr - stack.record->shared;
+	const struct sdepot_block *block = stack.block;
 	const u16 *index = stack.record->index;
 
-	if (unlikely(nr > own))
-		copy_run(frames + own, stack.block, index - index[own], nr - own);
-	copy_run(frames, stack.block, index, min(nr, own));
+	if (unlikely(nr > own)) {
+		copy_run(frames + own, block, index - index[own], nr - own);
+		copy_run(frames, block, index, own);
+	} else if (likely(nr >= 4 && nr <= 12)) {
+		/* Most stacks. A third step where two would do costs less than a loop's branch. */
+		COPY_FROM(0);
+		COPY_FROM(nr / 2 - 2);
+		COPY_FROM(nr - 4);
+	} else {
+		copy_run(frames, block, index, nr);
+	}
 	return nr;
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An example driver. Each write to /dev/notes is kept as a note, with the id of the
- * stack that allocated it, and /proc/notes lists them. Look the ids up in
- * /sys/kernel/debug/sdepot/notes/lookup.
+ * An example driver that calls sdepot. Each write to /dev/notes is kept as a note, with
+ * the id of the stack that made it, and /proc/notes lists them. In
+ * /sys/kernel/debug/sdepot/notes, "lookup" takes the ids, and "allocs" shows the memory.
  */
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
@@ -11,7 +11,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
-#include <sdepot/depot.h>
+#include <sdepot/ledger.h>
 
 struct note {
 	struct list_head node;
@@ -19,7 +19,7 @@ struct note {
 	char text[];
 };
 
-static struct sdepot *depot;
+static struct sdepot_ledger *ledger;
 static LIST_HEAD(notes);
 static DEFINE_MUTEX(notes_lock);
 
@@ -30,7 +30,8 @@ static noinline int note_add(const char *text)
 
 	if (!note)
 		return -ENOMEM;
-	note->stack = sdepot_capture(depot, 0, GFP_KERNEL);
+	sdepot_record(ledger, note, struct_size(note, text, size), GFP_KERNEL);
+	note->stack = sdepot_capture(sdepot_ledger_depot(ledger), 0, GFP_KERNEL);
 	memcpy(note->text, text, size);
 
 	mutex_lock(&notes_lock);
@@ -76,17 +77,19 @@ static void notes_free(void)
 {
 	struct note *note, *next;
 
-	list_for_each_entry_safe(note, next, &notes, node)
+	list_for_each_entry_safe(note, next, &notes, node) {
+		sdepot_release(ledger, note);
 		kfree(note);
-	sdepot_destroy(depot);
+	}
+	sdepot_ledger_destroy(ledger);
 }
 
 static int __init notes_init(void)
 {
 	int err;
 
-	/* No need to check: without a depot, every id is 0. */
-	depot = sdepot_create("notes", NULL);
+	/* No need to check: without a ledger, nothing is recorded and every id is 0. */
+	ledger = sdepot_ledger_create("notes", NULL);
 
 	err = note_add("welcome") ?: misc_register(&notes_device);
 	if (err) {

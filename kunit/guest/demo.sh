@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016
 . /guest/lib.sh
 
 show() {
@@ -12,4 +12,10 @@ show 'insmod /ko/sdepot.ko; insmod /ko/notes.ko'
 show 'echo buy milk >/dev/notes; echo call home >/dev/notes; cat /proc/notes'
 show "cd $D; cat stats"
 show "echo $(sed -n 's/ buy milk//p' /proc/notes) >notes/lookup; cat notes/lookup"
-show 'rmmod notes sdepot'
+show 'rmmod notes'
+
+echo
+echo 'Now a driver that knows nothing of sdepot, and leaks on one error path.'
+show 'insmod /ko/sdepot_watch.ko modules=drip; insmod /ko/drip.ko'
+show 'for word in hello 42 world 7; do echo $word >/dev/drip; done 2>/dev/null || true'
+show 'rmmod drip; cat watch.drip/verdict watch.drip/allocs'

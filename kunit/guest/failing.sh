@@ -90,6 +90,24 @@ reading() {
 	each_failure true read_all read_all
 }
 
+keeping_a_ledger() {
+	closed() { param clerk "do" close; }
+	open_and_use() {
+		param clerk "do" open && param clerk "do" many 1000 &&
+			cat "$D/clerk/stats" "$D/clerk/allocs" "$D/clerk/dump"
+	}
+	load clerk
+	each_failure closed open_and_use closed
+	rmmod clerk
+}
+
+watching() {
+	cleared() { param sdepot_watch modules ''; [ ! -e "$D/watch.x" ] || param sdepot_watch clear x; }
+	load sdepot_watch
+	each_failure true 'param sdepot_watch modules x' cleared
+	rmmod sdepot_watch
+}
+
 check loading
 load puppet
 check creating
@@ -97,5 +115,7 @@ check growing
 check keeping_names
 check reclaiming
 check reading
+check keeping_a_ledger
+check watching
 rmmod puppet
 finish

@@ -5,7 +5,7 @@
 
 meddle() {
 	while [ ! -e /tmp/stop ]; do
-		cat "$D/stats" "$D/torture/stats" || true
+		cat "$D/stats" "$D/torture/stats" "$D/torture.ledger/dump" || true
 		head -n 2000 "$D/torture/stacks" || true
 		lookup torture 9 || true
 		load visitor_a

@@ -57,6 +57,7 @@ JOBS = [
     Job("kunit-uml", "test", Guest("uml", "kunit.sh many=10000000", ())),
     *(Job(f"debugfs-{k}", "test", Guest(k, "debugfs.sh 20000")) for k in STOCK),
     *(Job(f"names-{k}", "test", Guest(k, "names.sh 20")) for k in STOCK),
+    *(Job(f"ledger-{k}", "test", Guest(k, "ledger.sh")) for k in STOCK),
     *(Job(f"watch-{k}", "test", Guest(k, "watch.sh")) for k in STOCK),
 
     *(Job(f"stock-{k}", "evidence" if k == "6.12" else "slow", stock_modules(k), ("iproute2",))
@@ -87,9 +88,13 @@ JOBS = [
 
     Job("bench-time", "bench", Guest("uml", "bench-depot.sh ns", BENCH, memory=2048), tests=False),
     Job("bench-instructions", "bench",
-        Guest("6.12", "bench-depot.sh instructions rounds=1 many=10000", BENCH, memory=2048,
+        Guest("6.12", "bench-depot.sh instructions rounds=1 many=10000000", BENCH, memory=2048,
               icount=True), tests=False),
     Job("bench-capture", "bench", Guest("6.12", "bench-capture.sh", BENCH, WORK, icount=True),
+        tests=False),
+    Job("bench-watch", "bench", Guest("6.12", "bench-watch.sh", BENCH, icount=True), tests=False),
+    Job("bench-slub-debug", "bench",
+        Guest("6.12", "bench-watch.sh slub_debug=U", BENCH, cmdline="slub_debug=U", icount=True),
         tests=False),
     Job("bench-scaling", "bench", userspace("scaling"), CLANG, tests=False),
 

@@ -10,6 +10,7 @@
 #include <linux/interrupt.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <sdepot/ledger.h>
 
 #include "../../nmi.h"
 #include "../../stacks.h"
@@ -22,7 +23,9 @@ static unsigned int seconds = 10;
 module_param(seconds, uint, 0);
 
 static struct sdepot __rcu *target;
-static atomic_t ticket, wrong, calls[4];
+static struct sdepot_ledger *ledger;
+static atomic_t recorded[NR_HELD];	/* keys, which whoever swaps one out must release */
+static atomic_t ticket, records, wrong, calls[4];
 static const char *first_wrong;
 static atomic_t held[NR_HELD];	/* ids, each with a use that whoever swaps it out must put */
 
@@ -30,6 +33,28 @@ static void expect(bool ok, const char *what)
 {
 	if (!ok && atomic_inc_return(&wrong) == 1)
 		first_wrong = what;
+}
+
+static void swap_record(u32 place, u32 key, gfp_t gfp)
+{
+	if (key)
+		atomic_inc(&records);
+	sdepot_record(ledger, (void *)(key * 32UL), 3, gfp);
+	sdepot_release(ledger, (void *)(atomic_xchg(&recorded[place], key) * 32UL));
+}
+
+static void audit_ledger(void)
+{
+	struct sdepot_ledger_stats stats;
+	u32 i;
+
+	for (i = 0; i < NR_HELD; i++)
+		swap_record(i, 0, GFP_KERNEL);
+	sdepot_ledger_read_stats(ledger, &stats);
+	expect(stats.total.bytes == 3 * atomic_read(&records), "the ledger's total is wrong");
+	expect(!stats.live[SDEPOT_DIRECT].allocs, "the ledger missed a release");
+	expect(!(stats.lost + stats.bad_releases + stats.replaced), "the ledger lost a record");
+	sdepot_ledger_destroy(ledger);
 }
 
 static void one_call(struct sdepot *depot, gfp_t gfp)
@@ -43,6 +68,8 @@ static void one_call(struct sdepot *depot, gfp_t gfp)
 	sdepot_id_t id;
 
 	atomic_inc(&calls[interrupt_context_level()]);
+	if (!(dice & 0x1c00))
+		swap_record(n % NR_HELD, n, gfp);
 	if (!(dice & 0x3c0)) {
 		id = sdepot_capture_get(depot, 0, gfp);
 		expect(!id || sdepot_snprint(depot, id, text, sizeof(text)) > 0, "capture is unreadable");
@@ -173,6 +200,7 @@ static int __init torture_init(void)
 
 	if (!test_nmi_start(in_interrupt_context))
 		return -ENODEV;
+	ledger = sdepot_ledger_create("torture.ledger", NULL);
 	for (round = 0; !atomic_read(&wrong) && (round < 2 || time_before(jiffies, end)); round++) {
 		struct sdepot_stats stats = one_round(round % 2 ? 0 : SZ_256K);
 
@@ -182,6 +210,7 @@ static int __init torture_init(void)
 	irq_work_sync(&hardirq);
 	tasklet_kill(&softirq);
 	test_nmi_stop();
+	audit_ledger();
 
 	for (level = 0; level < ARRAY_SIZE(calls); level++)
 		expect(atomic_read(&calls[level]), "a context was not reached");
