@@ -115,7 +115,8 @@ static void raw_lock_block_boundary_low_memory(struct kunit *test)
 		__free_pages(page, 3);
 	KUNIT_EXPECT_EQ(test, failed, 0);
 	KUNIT_EXPECT_GT(test, stats_of(depot).dropped, 0);
-	KUNIT_EXPECT_EQ(test, stats_of(depot).bytes, bytes);
+	/* The shrinker may have packed it. */
+	KUNIT_EXPECT_LE(test, stats_of(depot).bytes, bytes);
 }
 
 static void grows_under_a_lock_that_reclaim_takes(struct kunit *test)

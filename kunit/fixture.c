@@ -10,10 +10,9 @@ MODULE_PARM_DESC(many, "Stacks in the largest test, at about 40 bytes each; othe
 
 static void keep(struct kunit *test, kunit_resource_free_t free, void *data)
 {
-	struct kunit_resource *res = kzalloc(sizeof(*res), GFP_KERNEL);
+	struct kunit_resource *res = kunit_kzalloc(test, sizeof(*res), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, res);
-	res->should_kfree = true;
 	kunit_add_resource(test, NULL, free, res, data);
 }
 

@@ -2,6 +2,8 @@
 /* Unwinding and saving in one call. The frames are too many for the caller's stack. */
 #include <linux/export.h>
 #include <linux/percpu.h>
+#include <linux/ptrace.h>
+#include <linux/stacktrace.h>
 #include <sdepot/tracker.h>
 
 #include "capture.h"
@@ -121,6 +123,68 @@ noinline bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *dat
 	return frames;
 }
 EXPORT_SYMBOL_GPL(sdepot_with_stack);
+
+/**
+ * sdepot_with_interrupted_stack() - Look at the stack that an interrupt has interrupted.
+ * @regs: As for sdepot_capture_interrupted().
+ * @fn: As for sdepot_with_stack(). It gets no frames for user space.
+ * @data: For @fn.
+ *
+ * Context: The interrupt's handler.
+ * Return: As for sdepot_with_stack().
+ */
+bool sdepot_with_interrupted_stack(struct pt_regs *regs, sdepot_stack_fn fn, void *data)
+{
+	unsigned int nr = 0, first = 0;
+	unsigned long *frames;
+
+	rcu_read_lock_sched_notrace();
+	frames = enter();
+	if (frames && regs && !user_mode(regs))
+		nr = stack_trace_save(frames, NR_FRAMES, 0);
+	while (first < nr && frames[first] != instruction_pointer(regs))
+		first++;
+	/* A frame is named by the byte before it, as befits a return address. */
+	if (first < nr)
+		frames[first]++;
+	if (frames)
+		fn(data, frames + first, nr - first);
+	leave();
+	rcu_read_unlock_sched_notrace();
+	return frames;
+}
+EXPORT_SYMBOL_GPL(sdepot_with_interrupted_stack);
+
+struct request {
+	struct sdepot *depot;
+	sdepot_id_t id;
+};
+
+static void save_frames(void *data, const unsigned long *frames, unsigned int nr)
+{
+	struct request *request = data;
+
+	request->id = sdepot_save(request->depot, frames, nr, GFP_NOWAIT);
+}
+
+/**
+ * sdepot_capture_interrupted() - Store the stack that an interrupt has interrupted.
+ * @depot: The depot.
+ * @regs: Of the interrupt or NMI that this CPU is handling, as from get_irq_regs().
+ *
+ * This is a profiler's sample. The first frame is one past the interrupted address.
+ *
+ * Context: The interrupt's handler.
+ * Return: As for sdepot_save(); also 0 for user space and for NULL @regs.
+ */
+sdepot_id_t sdepot_capture_interrupted(struct sdepot *depot, struct pt_regs *regs)
+{
+	struct request request = { depot };
+
+	sdepot_with_interrupted_stack(regs, save_frames, &request);
+	return request.id;
+}
+EXPORT_SYMBOL_GPL(sdepot_capture_interrupted);
 
 int sdepot_capture_init(void)
 {

@@ -4,6 +4,7 @@
 #define _SDEPOT_COMPAT_H
 
 #include <linux/ftrace.h>
+#include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
@@ -83,6 +84,28 @@ static inline unsigned long sdepot_kvfree_rcu_object(unsigned long head, unsigne
 #define SDEPOT_CONSUME_SKB_ARGS		struct sk_buff *skb
 #else
 #define SDEPOT_CONSUME_SKB_ARGS		struct sk_buff *skb, void *location
+#endif
+
+#if SDEPOT_BEFORE(6, 13)
+static inline void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*fn)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = fn;
+}
+#endif
+
+#if SDEPOT_BEFORE(6, 16)
+#define SDEPOT_PROCESS_EXIT_ARGS	struct task_struct *task
+#else
+#define SDEPOT_PROCESS_EXIT_ARGS	struct task_struct *task, bool group_dead
+#endif
+
+/* Not exported before. */
+#if SDEPOT_BEFORE(6, 7)
+#define sdepot_stack_of_task(task, frames, max)	0
+#else
+#define sdepot_stack_of_task(task, frames, max)	stack_trace_save_tsk(task, frames, max, 0)
 #endif
 
 /* The hooks were checked against the allocators of these kernels. Later ones have others. */

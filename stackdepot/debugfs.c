@@ -20,7 +20,7 @@
 #define HEADING		"id %u\n"
 #define BY_ID_SHIFT	20
 
-static_assert(SDEPOT_TEXT_LEN < BIT(BY_ID_SHIFT));
+static_assert(SDEPOT_MAX_TEXT < BIT(BY_ID_SHIFT));
 
 static struct dentry *root;
 
@@ -86,6 +86,8 @@ static int stats_show(struct seq_file *seq, void *unused)
 	struct sdepot_ledger *ledger = smp_load_acquire(&depot->ledger);
 
 	sdepot_debugfs_show_stats(seq, depot);
+	if (READ_ONCE(depot->more_stats))
+		depot->more_stats(seq);
 	return ledger ? sdepot_ledger_show_stats(seq, ledger) : 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
@@ -265,11 +267,11 @@ static ssize_t by_id_read(struct file *file, char __user *buf, size_t len, loff_
 	ret = id > U32_MAX ? -ERANGE : sdepot_fetch(depot, id, NULL, 0);
 	if (ret)
 		return ret;
-	text = kvmalloc(SDEPOT_TEXT_LEN, GFP_KERNEL);
+	text = kvmalloc(SDEPOT_MAX_TEXT, GFP_KERNEL);
 	if (!text)
 		return -ENOMEM;
 	at = sprintf(text, HEADING, (sdepot_id_t)id);
-	ret = sdepot_snprint(depot, id, text + at, SDEPOT_TEXT_LEN - at);
+	ret = sdepot_snprint(depot, id, text + at, SDEPOT_MAX_TEXT - at);
 	if (ret >= 0)
 		ret = simple_read_from_buffer(buf, len, &offset, text, at + ret);
 	if (ret > 0)
@@ -305,6 +307,19 @@ struct dentry *sdepot_debugfs_dir(struct sdepot *depot)
 	return depot->dir;
 }
 EXPORT_SYMBOL_GPL(sdepot_debugfs_dir);
+
+/**
+ * sdepot_debugfs_add_stats() - Add ``key: integer`` lines to a depot's ``stats``.
+ * @depot: The depot, which must go before the caller's module does.
+ * @show: Writes them. It may sleep.
+ *
+ * Context: Any, once.
+ */
+void sdepot_debugfs_add_stats(struct sdepot *depot, void (*show)(struct seq_file *seq))
+{
+	WRITE_ONCE(depot->more_stats, show);
+}
+EXPORT_SYMBOL_GPL(sdepot_debugfs_add_stats);
 
 void sdepot_debugfs_remove(struct sdepot *depot)
 {

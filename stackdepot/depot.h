@@ -10,6 +10,8 @@
 
 #include "table.h"
 
+struct seq_file;
+
 enum sdepot_counter {
 	SDEPOT_DROPPED,
 	SDEPOT_TRUNCATED,
@@ -38,6 +40,7 @@ struct sdepot {
 	struct list_head node;	/* under the registry's lock */
 	struct dentry *dir;
 	struct sdepot_ledger *ledger;
+	void (*more_stats)(struct seq_file *seq);
 	s64 last_lookup;	/* under debugfs.c's lock: an id, or why there is none */
 	char name[SDEPOT_MAX_NAME + 1];
 };

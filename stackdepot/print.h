@@ -4,8 +4,8 @@
 
 #include "names.h"
 
-/* Room for the text of any stack, and a heading. */
-#define SDEPOT_TEXT_LEN ((SDEPOT_MAX_FRAMES + 2) * (SDEPOT_NAME_LEN + 3))
+/* With room for a heading. */
+static_assert(SDEPOT_MAX_TEXT >= (SDEPOT_MAX_FRAMES + 2) * (SDEPOT_NAME_LEN + 3));
 
 struct seq_file;
 

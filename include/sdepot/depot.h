@@ -11,6 +11,7 @@
 #include <linux/types.h>
 
 struct device;
+struct pt_regs;
 struct sdepot;
 
 /**
@@ -20,6 +21,7 @@ typedef u32 sdepot_id_t;
 
 #define SDEPOT_MAX_FRAMES	255
 #define SDEPOT_MAX_NAME		63
+#define SDEPOT_MAX_TEXT		(192 << 10)	/* holds the text of any stack */
 #define SDEPOT_FOR_GOOD		INT_MAX
 #define SDEPOT_MIN_BYTES	(64UL << 10)
 #define SDEPOT_DEFAULT_BYTES	(64UL << 20)
@@ -88,6 +90,7 @@ void sdepot_destroy(struct sdepot *depot);
 sdepot_id_t sdepot_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr,
 			gfp_t gfp);
 sdepot_id_t sdepot_capture(struct sdepot *depot, unsigned int skip, gfp_t gfp);
+sdepot_id_t sdepot_capture_interrupted(struct sdepot *depot, struct pt_regs *regs);
 
 sdepot_id_t sdepot_get(struct sdepot *depot, const unsigned long *frames, unsigned int nr,
 		       gfp_t gfp);

@@ -2,7 +2,7 @@
 /*
  * For modules that keep a ledger on others' behalf, as sdepot_watch.ko does. They see
  * every free in the kernel, so nothing here complains of an unknown key. A key is any
- * value but 0. No call here sleeps or allocates, and the ledger must be a real one.
+ * value but 0. A depot or ledger that is passed here must be a real one.
  */
 #ifndef _SDEPOT_TRACKER_H
 #define _SDEPOT_TRACKER_H
@@ -45,8 +45,44 @@ struct sdepot_tracker {
  */
 typedef void (*sdepot_stack_fn)(void *data, const unsigned long *frames, unsigned int nr);
 
+/**
+ * struct sdepot_change - What has just happened to one entry of a tracker's ledger.
+ * @key: Names the entry.
+ * @bytes: Its size; if it @stays, how much it grew.
+ * @recorded: When it was added, by ktime_get_mono_fast_ns().
+ * @site: Its stack, in the ledger's depot.
+ * @stays: It was only resized.
+ * @frames: Its stack if it is being added, else NULL.
+ * @nr: Of @frames.
+ */
+struct sdepot_change {
+	unsigned long key;
+	ssize_t bytes;
+	u64 recorded;
+	sdepot_id_t site;
+	bool stays;
+	const unsigned long *frames;
+	unsigned int nr;
+};
+
+/**
+ * struct sdepot_observer - Hears of each change to a ledger.
+ * @notify: Called in any context, under rcu_read_lock_sched().
+ */
+struct sdepot_observer {
+	void (*notify)(const struct sdepot_change *change);
+	/* private: */
+	struct sdepot_ledger *ledger;
+};
+
 bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *data);
+bool sdepot_with_interrupted_stack(struct pt_regs *regs, sdepot_stack_fn fn, void *data);
 struct dentry *sdepot_debugfs_dir(struct sdepot *depot);
+void sdepot_debugfs_add_stats(struct sdepot *depot, void (*show)(struct seq_file *seq));
+
+int sdepot_observe(struct sdepot_observer *observer, const char *name);
+void sdepot_unobserve(struct sdepot_observer *observer);
+struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, char *text);
 
 void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
 		       const unsigned long *frames, unsigned int nr);

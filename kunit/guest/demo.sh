@@ -16,6 +16,4 @@ show 'rmmod notes'
 
 echo
 echo 'Now a driver that knows nothing of sdepot, and leaks on one error path.'
-show 'insmod /ko/sdepot_watch.ko modules=drip; insmod /ko/drip.ko'
-show 'for word in hello 42 world 7; do echo $word >/dev/drip; done 2>/dev/null || true'
-show 'rmmod drip; cat watch.drip/verdict watch.drip/allocs'
+show 'cd /ko; sdepot leaks drip.ko -- sh -c "for word in hello world 7; do echo \$word >/dev/drip; done" || [ $? = 1 ]'

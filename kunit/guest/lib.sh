@@ -60,6 +60,15 @@ puppet() {
 	param puppet "do" "$@"
 }
 
+# send FOLDER: pass its files out of the guest, once.
+send() {
+	exec 3<>/dev/ttyS1
+	stty raw clocal <&3
+	tar -cz -C "$1" . >&3
+	# This returns once the port has drained.
+	stty raw <&3
+}
+
 shrink() {
 	echo 2 >/proc/sys/vm/drop_caches
 }

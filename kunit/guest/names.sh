@@ -16,7 +16,7 @@ names() {
 }
 
 address() {
-	cat "/sys/module/$1/sections/.text"
+	grep "^$1 " /proc/modules | grep -o '0x[0-9a-f]*'
 }
 
 init_text_keeps_its_names() {

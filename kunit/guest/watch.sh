@@ -26,6 +26,7 @@ kmemleak_agrees() {
 	echo scan >$leaks
 	sleep 6
 	echo scan >$leaks
+	echo scan >$leaks
 	awk '$1 == "unreferenced" { bytes = $5 + 0 }
 		bytes && $NF == "[leaky]" {
 			name = $(NF - 1)
@@ -38,10 +39,10 @@ kmemleak_agrees() {
 	sites leaky leaky | awk '$3 == "slab" && $2 != "cached" && $1 !~ /devm|init/' >/tmp/ours
 	[ "$(wc -l </tmp/ours)" = 11 ]
 	# Its sizes are rounded up to the slab's, and a stale word can hide an object from it.
-	awk 'NR == FNR { n[$1] = $2; size[$1] = $3; next }
+	awk 'FILENAME ~ /theirs/ { n[$1] = $2; size[$1] = $3; next }
 		{ ours += $4; theirs += n[$1] }
-		n[$1] > $4 || (n[$1] == $4 && (size[$1] < $5 || size[$1] > 2 * $5)) { exit 1 }
-		END { print "# kmemleak found", theirs, "of", ours; exit theirs < ours - 2 }' /tmp/theirs /tmp/ours
+		n[$1] > $4 || (n[$1] == $4 && (size[$1] < $5 || size[$1] > 2 * $5)) { wrong = 1 }
+		END { print "# kmemleak found", theirs, "of", ours; exit wrong || theirs < ours - 2 }' /tmp/theirs /tmp/ours
 }
 
 awkward_frees_net_to_zero() {

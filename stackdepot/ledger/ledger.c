@@ -118,7 +118,7 @@ struct sdepot_ledger *sdepot_ledger_create(const char *name,
 		ledger_free(ledger);
 		return ERR_PTR(err);
 	}
-	/* Pairs with the readers of the depot's stats, and with set_mark(). */
+	/* Pairs with the readers of the depot's stats, and with sdepot_ledger_find(). */
 	smp_store_release(&ledger->depot->ledger, ledger);
 	sdepot_ledger_add_files(ledger);
 	return ledger;
@@ -165,6 +165,7 @@ void sdepot_ledger_destroy(struct sdepot_ledger *ledger)
 {
 	if (IS_ERR_OR_NULL(ledger))
 		return;
+	sdepot_ledger_drop_observer(ledger);
 	irq_work_sync(&ledger->kick);
 	cancel_work_sync(&ledger->refill_work);
 	if (!ledger->tracker) {
@@ -207,17 +208,22 @@ void sdepot_ledger_mark(struct sdepot_ledger *ledger)
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_mark);
 
+/* By its name as a user typed it, or NULL. Under the registry's lock. */
+struct sdepot_ledger *sdepot_ledger_find(const char *typed)
+{
+	struct sdepot *depot = sdepot_registry_find(typed);
+
+	/* Pairs with sdepot_ledger_create(). */
+	return depot ? smp_load_acquire(&depot->ledger) : NULL;
+}
+
 /* A parameter and not a file in debugfs, since lockdown leaves parameters writable. */
 static int set_mark(const char *text, const struct kernel_param *kp)
 {
-	struct sdepot_ledger *ledger = NULL;
-	struct sdepot *depot;
+	struct sdepot_ledger *ledger;
 
 	mutex_lock(&sdepot_registry_lock);
-	depot = sdepot_registry_find(text);
-	if (depot)
-		/* Pairs with sdepot_ledger_create(). */
-		ledger = smp_load_acquire(&depot->ledger);
+	ledger = sdepot_ledger_find(text);
 	sdepot_ledger_mark(ledger);
 	mutex_unlock(&sdepot_registry_lock);
 	return ledger ? 0 : -ENOENT;

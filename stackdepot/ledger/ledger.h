@@ -22,6 +22,8 @@ struct sdepot_ledger {
 	struct sdepot_map sites;
 	struct sdepot *depot;
 	const struct sdepot_tracker *tracker;
+	struct sdepot_observer __rcu *observer;	/* changes under the registry's lock */
+	bool closing;				/* under it too */
 	struct sdepot_budget budget;
 	atomic64_t mark;
 
@@ -37,7 +39,11 @@ struct sdepot_ledger {
 };
 
 /* ledger.c */
+struct sdepot_ledger *sdepot_ledger_find(const char *typed);
 void sdepot_ledger_refill(struct sdepot_ledger *ledger, gfp_t gfp);
+
+/* observer.c */
+void sdepot_ledger_drop_observer(struct sdepot_ledger *ledger);
 
 /* files.c */
 void sdepot_ledger_add_files(struct sdepot_ledger *ledger);

@@ -35,16 +35,35 @@ static bool insert(struct sdepot_ledger *ledger, const struct sdepot_value *valu
 	return fits;
 }
 
+static __always_inline void notify(const struct sdepot_ledger *ledger,
+				   const struct sdepot_value *value, struct sdepot_change change)
+{
+	const struct sdepot_observer *observer;
+
+	if (likely(!rcu_access_pointer(ledger->observer)) || !value->word)
+		return;
+	change.key = value->key;
+	change.recorded = value->word;
+	change.site = value->tag;
+	rcu_read_lock_sched_notrace();
+	observer = rcu_dereference_sched(ledger->observer);
+	if (observer)
+		observer->notify(&change);
+	rcu_read_unlock_sched_notrace();
+}
+
 static bool take_out(struct sdepot_ledger *ledger, unsigned long key, struct sdepot_value *value)
 {
 	if (!sdepot_map_remove(&ledger->live, key, value))
 		return false;
+	notify(ledger, value, (struct sdepot_change){ .bytes = value->size });
 	sdepot_put(ledger->depot, value->tag);
 	return true;
 }
 
 /* Takes over the caller's use of @id. */
-static void enter(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id)
+static void enter(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id,
+		  const unsigned long *frames, unsigned int nr)
 {
 	struct sdepot_value value;
 
@@ -54,6 +73,8 @@ static void enter(struct sdepot_ledger *ledger, unsigned long key, size_t size, 
 	value = (struct sdepot_value){ key, id, size, ktime_get_mono_fast_ns() ?: 1 };
 	if (!insert(ledger, &value))
 		sdepot_put(ledger->depot, id);
+	else
+		notify(ledger, &value, (struct sdepot_change){ .bytes = size, .frames = frames, .nr = nr });
 }
 
 static bool ignored(const struct sdepot_ledger *ledger, const void *addr)
@@ -78,7 +99,7 @@ noinline void sdepot_record(struct sdepot_ledger *ledger, const void *addr, size
 	if (gfpflags_allow_blocking(gfp) &&
 	    (sdepot_map_low(&ledger->live) || sdepot_map_low(&ledger->sites)))
 		sdepot_ledger_refill(ledger, gfp);
-	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp));
+	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0);
 }
 EXPORT_SYMBOL_GPL(sdepot_record);
 
@@ -126,7 +147,7 @@ EXPORT_SYMBOL_GPL(sdepot_release);
 void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
 		       const unsigned long *frames, unsigned int nr)
 {
-	enter(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT));
+	enter(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT), frames, nr);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_add);
 
@@ -155,13 +176,16 @@ EXPORT_SYMBOL_GPL(sdepot_ledger_note);
 ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ssize_t delta)
 {
 	struct sdepot_entry *entry = sdepot_map_find(&ledger->live, key);
+	struct sdepot_value value;
 
 	if (!entry)
 		return -ENOENT;
 	if (!delta)
 		return atomic_long_read(&entry->size);
+	sdepot_map_read(entry, &value);
+	notify(ledger, &value, (struct sdepot_change){ .bytes = delta, .stays = true });
 	if (delta > 0)
-		add_to_totals(ledger, READ_ONCE(entry->tag), 0, delta);
+		add_to_totals(ledger, value.tag, 0, delta);
 	return atomic_long_add_return(delta, &entry->size);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_adjust);

@@ -49,7 +49,7 @@ static void classify(struct sdepot_ledger *ledger, struct sdepot_row *row, char 
 		return;
 	row->classified = true;
 	/* If it has been reclaimed, nothing of it is live by now. */
-	if (sdepot_snprint(ledger->depot, row->id, text, SDEPOT_TEXT_LEN) < 0)
+	if (sdepot_snprint(ledger->depot, row->id, text, SDEPOT_MAX_TEXT) < 0)
 		row->origin.class = SDEPOT_NESTED;
 	else
 		row->origin = ledger->tracker->classify(ledger->tracker, text);
@@ -161,7 +161,7 @@ static int sum_up(struct sdepot_report *report, struct sdepot_ledger *ledger,
 int sdepot_report_make(struct sdepot_report *report, struct sdepot_ledger *ledger,
 		       enum sdepot_rows which)
 {
-	char *text = kvmalloc(SDEPOT_TEXT_LEN, GFP_KERNEL);
+	char *text = kvmalloc(SDEPOT_MAX_TEXT, GFP_KERNEL);
 	int err = -ENOMEM;
 
 	*report = (struct sdepot_report){ .time = ktime_get_mono_fast_ns() };

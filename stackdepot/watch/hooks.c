@@ -4,12 +4,12 @@
 
 #include <linux/mm.h>
 #include <linux/skbuff.h>
-#include <linux/tracepoint.h>
 #include <trace/events/kmem.h>
 #include <trace/events/percpu.h>
 #include <trace/events/skb.h>
 
 #include "../compat.h"
+#include "../tracepoints.h"
 #include "watch.h"
 
 static void on_kmalloc(void *data, unsigned long site, const void *addr, size_t asked, size_t got,
@@ -58,20 +58,12 @@ static void on_percpu_free_percpu(void *data, void *base, int offset, void __per
 }
 
 /* From here the head may go to NAPI's cache, and not back to the slab. */
-static void on_consume_skb(void *data, SDEPOT_CONSUME_SKB_ARGS)
+static void __maybe_unused on_consume_skb(void *data, SDEPOT_CONSUME_SKB_ARGS)
 {
 	freed_slab(skb);
 }
 
-/* Some are not exported, and one found by name has no type check but this. */
-#define TRACEPOINT(name) \
-	{ #name, on_##name + 0 * sizeof(check_trace_callback_type_##name(on_##name), 0) }
-
-static struct tracepoint_hook {
-	const char *name;
-	void *probe;
-	struct tracepoint *tracepoint;
-} tracepoints[] = {
+static struct tracepoint_hook tracepoints[] = {
 	TRACEPOINT(kfree), TRACEPOINT(kmem_cache_free), TRACEPOINT(mm_page_free),
 	TRACEPOINT(percpu_free_percpu), TRACEPOINT(kmalloc), TRACEPOINT(kmem_cache_alloc),
 	TRACEPOINT(mm_page_alloc), TRACEPOINT(percpu_alloc_percpu),
@@ -145,27 +137,6 @@ static struct function_hook {
 	{ "skb_attempt_defer_free", on_skb_deferred, IS_ENABLED(CONFIG_NET) },
 };
 
-static void find_tracepoint(struct tracepoint *tracepoint, void *data)
-{
-	struct tracepoint_hook *hook = data;
-
-	if (!strcmp(tracepoint->name, hook->name))
-		hook->tracepoint = tracepoint;
-}
-
-static int attach_tracepoint(struct tracepoint_hook *hook)
-{
-	int err;
-
-	for_each_kernel_tracepoint(find_tracepoint, hook);
-	err = hook->tracepoint ? tracepoint_probe_register(hook->tracepoint, hook->probe, NULL) : -ENOENT;
-	if (err) {
-		pr_err("cannot attach to the tracepoint %s: %pe\n", hook->name, ERR_PTR(err));
-		hook->tracepoint = NULL;
-	}
-	return err;
-}
-
 static int attach_function(struct function_hook *hook)
 {
 	char name[32];
@@ -193,9 +164,7 @@ int hooks_attach(void)
 
 	for (i = 0; !err && i < ARRAY_SIZE(functions); i++)
 		err = attach_function(&functions[i]);
-	err = err ?: probes_attach();
-	for (i = 0; !err && i < ARRAY_SIZE(tracepoints); i++)
-		err = attach_tracepoint(&tracepoints[i]);
+	err = err ?: probes_attach() ?: attach_tracepoints(tracepoints, ARRAY_SIZE(tracepoints));
 	if (err)
 		hooks_detach();
 	return err;
@@ -203,14 +172,9 @@ int hooks_attach(void)
 
 void hooks_detach(void)
 {
-	struct tracepoint_hook *hook;
 	size_t i;
 
-	for (hook = tracepoints; hook < tracepoints + ARRAY_SIZE(tracepoints); hook++) {
-		if (hook->tracepoint)
-			tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
-		hook->tracepoint = NULL;
-	}
+	detach_tracepoints(tracepoints, ARRAY_SIZE(tracepoints));
 	probes_detach();
 	for (i = 0; i < ARRAY_SIZE(functions); i++) {
 		if (functions[i].ops.flags & FTRACE_OPS_FL_ENABLED)
@@ -218,5 +182,4 @@ void hooks_detach(void)
 		ftrace_free_filter(&functions[i].ops);
 		functions[i].ops = (struct ftrace_ops){};
 	}
-	tracepoint_synchronize_unregister();
 }

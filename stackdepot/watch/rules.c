@@ -47,7 +47,7 @@ static const struct rule {
 		"debug_objects_fill_pool", "kvfree_call_rcu") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS(
-		"net_alloc_generic", "net_assign_generic", "sysfs_*<kmem_cache_create*",
+		"net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init", "sysfs_*<kmem_cache_create*",
 		"kmem_cache_alias", "get_unbound_pool", "blkg_alloc", "blkg_create",
 		"memcg_list_lru_alloc", "expand_one_shrinker_info", "expand_shrinker_info",
 		"pte_alloc_kernel", "pmd_alloc", "pud_alloc", "p4d_alloc", "change_page_attr*") },

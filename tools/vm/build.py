@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from host import JOBS, TOP, Failure, step
+from host import JOBS, TOP, Failure, install, output, step
 from kernels import Kernel
 
 SOURCES = ("Kbuild", "include", "stackdepot", "kunit", "Documentation/examples")
@@ -24,7 +24,7 @@ def mirror(into: Path, edit: Edit | None) -> None:
     """Write only what differs, so that make rebuilds only that."""
     for top in SOURCES:
         for path in [TOP / top, *(TOP / top).rglob("*")]:
-            if not re.fullmatch(r"Kbuild|Makefile|[\w-]+\.[ch]", path.name):
+            if not re.fullmatch(r"Kbuild|Makefile|[\w-]+\.([ch]|mk)", path.name):
                 continue
             relative = path.relative_to(TOP)
             text = path.read_text()
@@ -43,6 +43,12 @@ def kbuild(kernel: Kernel, title: str, folder: Path, *args: str) -> str:
                 *kernel.arch.make, "KCFLAGS=-Werror", *args)
 
 
+def tool() -> Path:
+    install(*output("make", "-s", "-C", TOP / "tools/cli", "packages").split())
+    step("building the command", "make", "-s", JOBS, "-C", TOP / "tools/cli", "CFLAGS=-O2 -g -Werror")
+    return TOP / "tools/sdepot"
+
+
 def modules(kernel: Kernel, folders: tuple[str, ...], edit: Edit | None = None) -> list[Path]:
     """Build sdepot, then each of the folders as an outside driver would be."""
     tree = TOP / "build" / (f"{kernel.name}-{edit.name}" if edit else kernel.name)
@@ -50,6 +56,5 @@ def modules(kernel: Kernel, folders: tuple[str, ...], edit: Edit | None = None) 
     # An edited copy is for one test, and needs no KUnit suites.
     kbuild(kernel, "building sdepot", tree, *(["CONFIG_KUNIT="] if edit else []), "modules")
     for folder in folders:
-        kbuild(kernel, f"building {folder}", tree / folder, f"SDEPOT={tree}",
-               f"KBUILD_EXTRA_SYMBOLS={tree}/Module.symvers", "modules")
+        kbuild(kernel, f"building {folder}", tree / folder, f"SDEPOT={tree}", "modules")
     return [ko for folder in ("stackdepot", "kunit", *folders) for ko in (tree / folder).glob("*.ko")]

@@ -26,6 +26,8 @@ class Guest:
     memory: int = 1024
     icount: bool = False  # one CPU, whose clock counts instructions
     edit: build.Edit | None = None
+    tool: bool = False  # whether it has the sdepot command
+    overlay: str = ""  # a folder under build/ that is laid over its root
 
 
 def place(root: Path, file: Path, at: Path) -> None:
@@ -34,13 +36,18 @@ def place(root: Path, file: Path, at: Path) -> None:
     shutil.copy(file, target)
 
 
+def place_libraries(root: Path, program: Path) -> None:
+    for path in re.findall(r"/\S+", output("ldd", program)):
+        place(root, Path(path), Path(path))
+
+
 def place_program(root: Path, program: str) -> None:
     if program.endswith(".c"):
         step(f"building {program}", "gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-static",
              TOP / program, "-o", root / "bin" / Path(program).stem)
     else:
-        for path in [program, *re.findall(r"/\S+", output("ldd", program))]:
-            place(root, Path(path), Path("/host" + path if path == program else path))
+        place(root, Path(program), Path("/host" + program))
+        place_libraries(root, Path(program))
 
 
 def place_drivers(root: Path, kernel: Kernel, drivers: tuple[str, ...]) -> None:
@@ -68,6 +75,15 @@ def initramfs(guest: Guest, kernel: Kernel) -> Path:
         (root / "corpus" / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
     for program in guest.programs:
         place_program(root, program)
+    if guest.tool:
+        # It finds the modules beside itself.
+        place(root, build.tool(), Path("/ko/sdepot"))
+        place_libraries(root, root / "ko/sdepot")
+        (root / "bin/sdepot").symlink_to("/ko/sdepot")
+    if guest.overlay:
+        shutil.rmtree(root / "ko")
+        (root / "bin/sdepot").unlink()
+        shutil.copytree(TOP / "build" / guest.overlay, root, symlinks=True, dirs_exist_ok=True)
     if guest.drivers:
         place_drivers(root, kernel, guest.drivers)
     (root / "job").write_text(f"exec sh /guest/{guest.script}\n")
@@ -83,6 +99,11 @@ def kvm_works() -> bool:
     """A /dev/kvm with no hardware behind it accepts a guest, and then cannot run it."""
     flags = set(Path("/proc/cpuinfo").read_text().split())
     return bool(flags & {"vmx", "svm"}) and os.access("/dev/kvm", os.R_OK | os.W_OK)
+
+
+def outbox(guest: Guest) -> Path:
+    """The tar file that the script's send() fills, through the second serial port."""
+    return TOP / "build" / f"outbox-{guest.kernel}.tar"
 
 
 def command(guest: Guest) -> list[str]:
@@ -104,5 +125,5 @@ def command(guest: Guest) -> list[str]:
         cpus = "-accel tcg,thread=multi -smp 2"
         cpus += " -cpu max,cx16=off" if kernel.arch.debian == "amd64" else ""
     return [*kernel.arch.machine, *cpus.split(), "-m", str(guest.memory), "-nodefaults",
-            "-display", "none", "-serial", "mon:stdio", "-no-reboot", "-kernel", str(kernel.image),
-            "-initrd", str(archive), "-append", cmdline]
+            "-display", "none", "-serial", "mon:stdio", "-serial", f"file:{outbox(guest)}",
+            "-no-reboot", "-kernel", str(kernel.image), "-initrd", str(archive), "-append", cmdline]

@@ -10,6 +10,7 @@ STOCK = ("6.1", "6.12", "6.12-rt")
 DEBUG = ("debug", "debug-rt", "kcsan")
 EXAMPLE = ("Documentation/examples",)
 BENCH = ("kunit/bench",)
+ALL_MODULES = ("kunit/guest/modules", *EXAMPLE)
 WORK = ("crc32c_generic", "ext4", "loop")
 # Stock modules that the watcher must find clean, and those that they would load on demand.
 CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
@@ -18,11 +19,14 @@ CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
 HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev")
 
 
+Part = Guest | tuple[str, ...]  # or a command for this machine
+
+
 @dataclass(frozen=True)
 class Job:
     name: str
     groups: str  # the make targets that run it
-    what: Guest | tuple[str, ...]  # or a command for this machine
+    what: Part | list[Part]  # in order
     packages: tuple[str, ...] = ()
     must_fail: str = ""  # for a planted fault: the failure that it has to cause
     tests: bool = True  # whether printing no test result is a failure
@@ -33,8 +37,10 @@ NO_LOCK = Edit("no-lock", "stackdepot/bucket.c", "word | SDEPOT_BUCKET_LOCKED", 
 WRONG_RULES = Edit("wrong-rules", "stackdepot/orc.c", "rule.kind = SDEPOT_RULE_BP;",
                    "rule.kind = SDEPOT_RULE_END;")
 FAILING = Edit("failing", "stackdepot/Kbuild", "obj-m := sdepot.o", "obj-m := sdepot.o\n"
-               "ccflags-y := -include $(src)/../kunit/failing.h\nCFLAGS_main.o := -DFAILING_MAIN")
+               "ccflags-y := -w -include $(src)/../kunit/failing.h\nCFLAGS_main.o := -DFAILING_MAIN")
 CLANG = ("clang", "libclang-rt-14-dev")
+READERS = ("golang-go", "libdevel-nytprof-perl")
+PACKAGING = ("git", "debhelper", "dh-dkms", "build-essential")
 
 
 def differ(kernel: str, captures: int) -> Guest:
@@ -47,19 +53,38 @@ def stock_modules(kernel: str) -> Guest:
                  programs=("/sbin/ip",))
 
 
+def command_line(kernel: str) -> list[Part]:
+    return [Guest(kernel, "cli.sh", ALL_MODULES, ("vfat",), tool=True),
+            ("kunit/tools/profiles.py", f"build/outbox-{kernel}.tar")]
+
+
+def viewers(kernel: str) -> list[Part]:
+    return [Guest(kernel, "timeline.sh", ALL_MODULES, tool=True, icount=True),
+            ("kunit/tools/timelines.py", f"build/outbox-{kernel}.tar")]
+
+
+def installed(route: str) -> list[Part]:
+    return [("kunit/tools/install", route), Guest("6.1", "installed.sh", (), tool=True, overlay="installed")]
+
+
 def userspace(target: str) -> tuple[str, ...]:
     return ("make", "-s", "-j2", "-C", "kunit/userspace", target)
 
 
 JOBS = [
-    Job("demo", "", Guest("6.12", "demo.sh", EXAMPLE), tests=False),
+    Job("demo", "", Guest("6.12", "demo.sh", EXAMPLE, tool=True), tests=False),
 
     Job("kunit-uml", "test", Guest("uml", "kunit.sh many=10000000", ())),
     *(Job(f"debugfs-{k}", "test", Guest(k, "debugfs.sh 20000")) for k in STOCK),
     *(Job(f"names-{k}", "test", Guest(k, "names.sh 20")) for k in STOCK),
     *(Job(f"ledger-{k}", "test", Guest(k, "ledger.sh")) for k in STOCK),
     *(Job(f"watch-{k}", "test", Guest(k, "watch.sh")) for k in STOCK),
+    *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
+    *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 
+    *(Job(f"viewers-{k}", "viewers", viewers(k), ("curl", "bzip2", "ca-certificates")) for k in STOCK),
+
+    Job("cli-fuzz", "evidence", ("make", "-s", "-C", "kunit/tools", "fuzz"), CLANG),
     *(Job(f"stock-{k}", "evidence" if k == "6.12" else "slow", stock_modules(k), ("iproute2",))
       for k in STOCK),
     Job("flood", "evidence", Guest("6.12", "flood.sh 400000 200000")),
@@ -80,6 +105,10 @@ JOBS = [
     *(Job(f"watch-{k}", "slow", Guest(k, "watch.sh")) for k in DEBUG),
     *(Job(f"flood-{k}", "slow", Guest(k, "flood.sh 10000000 1000000")) for k in STOCK),
     *(Job(f"null_blk-{k}", "slow", Guest(k, "null_blk.sh", (), ("null_blk",))) for k in STOCK),
+    *(Job(f"trace-{k}", "slow", Guest(k, "trace.sh 5000", ALL_MODULES, tool=True)) for k in DEBUG),
+    *(Job(f"trace-million-{k}", "slow", Guest(k, "trace.sh 1000000", ALL_MODULES, tool=True))
+      for k in STOCK),
+    *(Job(f"install-{route}", "slow", installed(route), PACKAGING) for route in ("deb", "git")),
     Job("debugfs-million", "slow", Guest("6.12", "debugfs.sh 1000000")),
     Job("names-1000", "slow", Guest("6.12", "names.sh 1000")),
     *(Job(f"differ-million-{k}", "slow", differ(k, 1_000_000)) for k in STOCK),
@@ -96,6 +125,8 @@ JOBS = [
     Job("bench-slub-debug", "bench",
         Guest("6.12", "bench-watch.sh slub_debug=U", BENCH, cmdline="slub_debug=U", icount=True),
         tests=False),
+    Job("bench-trace", "bench", Guest("6.12", "bench-trace.sh", BENCH, icount=True), tests=False),
+    Job("bench-command", "bench", ("kunit/tools/bench.py",), ("time",), tests=False),
     Job("bench-scaling", "bench", userspace("scaling"), CLANG, tests=False),
 
     *(Job(f"lint-{name}", "lint", ("tools/vm/lint", name), packages) for name, packages in [

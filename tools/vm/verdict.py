@@ -19,6 +19,11 @@ class Verdict:
     skipped: int = 0
     failures: list[str] = field(default_factory=list)
 
+    def add(self, other: "Verdict") -> None:
+        self.passed += other.passed
+        self.skipped += other.skipped
+        self.failures += other.failures
+
 
 def run(argv: list[str], timeout: int, echo: bool = True) -> list[str]:
     """The lines that a command printed before it ended or was killed for taking too long."""

@@ -34,7 +34,7 @@ static DEFINE_PER_CPU(struct scratch[ARRAY_SIZE(names)], scratch);
 
 static noinline void compare(void)
 {
-	unsigned int level = interrupt_context_level(), skip, theirs, own;
+	unsigned int level = in_nmi() ? 3 : in_hardirq() ? 2 : !in_task(), skip, theirs, own;
 	struct scratch *s;
 	struct sdepot *depot;
 	int ours;

@@ -117,8 +117,8 @@ static void free_skbs(void)
 
 static void fill_shared_pools(void)
 {
-	DEFINE_XARRAY(array);
-	DEFINE_IDR(idr);
+	static DEFINE_XARRAY(array);
+	static DEFINE_IDR(idr);
 
 	idr_preload(GFP_KERNEL);
 	idr_alloc(&idr, &idr, 1000, 0, GFP_NOWAIT);

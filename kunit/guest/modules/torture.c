@@ -67,7 +67,7 @@ static void one_call(struct sdepot *depot, gfp_t gfp)
 	char text[32];
 	sdepot_id_t id;
 
-	atomic_inc(&calls[interrupt_context_level()]);
+	atomic_inc(&calls[in_nmi() ? 3 : in_hardirq() ? 2 : !in_task()]);
 	if (!(dice & 0x1c00))
 		swap_record(n % NR_HELD, n, gfp);
 	if (!(dice & 0x3c0)) {

@@ -1,0 +1,185 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash disable=SC2016
+# The sdepot command. What it writes to /out, ../tools/profiles.py gives to the real readers.
+. /guest/lib.sh
+
+DRIP='echo hello >/dev/drip; echo 1 >/dev/drip'
+
+# exits CODE ARGUMENT...: run the command, and keep what it prints in /tmp/said.
+exits() {
+	local code="$1" status=0
+	shift
+	sdepot "$@" >/tmp/said 2>&1 || status=$?
+	[ $status = "$code" ] || cat /tmp/said
+	[ $status = "$code" ]
+}
+
+said() {
+	grep -qE -- "$1" /tmp/said || { cat /tmp/said; false; }
+}
+
+as_it_was() {
+	[ -z "$(cat /proc/modules)" ]
+}
+
+a_leak_is_named_by_function_and_line() {
+	exits 1 leaks drip.ko -- sh -c "$DRIP"
+	head -n 1 /tmp/said | grep -x 'LEAKS: drip leaked 7 bytes in 1 allocation'
+	said '^  1 +7 +1  slab +drip_write  drip.c:15$'
+	said '^Nothing was lost'
+	lacks "$(printf '\033')|kmalloc|took_" /tmp/said
+	as_it_was
+}
+
+a_clean_driver_exits_0() {
+	exits 0 leaks /ko/notes.ko -- sh -c 'echo x >/dev/notes'
+	said '^CLEAN: notes'
+	as_it_was
+}
+
+dependencies_come_and_go() {
+	exits 0 leaks vfat.ko
+	as_it_was
+}
+
+a_failed_command_exits_4() {
+	exits 4 leaks drip.ko -- false
+	said 'false failed with status 1'
+	exits 4 leaks drip.ko -- no-such-command
+	as_it_was
+}
+
+a_loss_exits_3() {
+	load sdepot
+	load sdepot_watch max_mib=1
+	exits 3 leaks flood.ko total=40000 live=0x9c40
+	said '^INCONCLUSIVE'
+	said 'records were lost'
+	[ ! -e "$D/watch.flood" ]
+	rmmod sdepot_watch sdepot
+}
+
+repeat_shows_growth() {
+	exits 1 leaks --repeat 2 drip.ko -- sh -c "$DRIP"
+	said '^ +2 +14 +2 +\+7 +\+1$'
+	said '^  1 +14 +2  slab'
+}
+
+suppressions_hide_and_unused_ones_are_named() {
+	printf '\357\273\277# known\r\n\r\n LEAK: ^Drip_w*e$ \r\nleak:other\r\n' >/tmp/known
+	exits 0 leaks --suppress /tmp/known drip.ko -- sh -c "$DRIP"
+	said '^Suppressed: 7 bytes'
+	said '^Unused suppression: leak:other$'
+	echo race:x >>/tmp/known
+	exits 2 leaks --suppress /tmp/known drip.ko
+	said 'line 5 is not of the form'
+}
+
+ctrl_c_leaves_nothing_behind() {
+	echo old >/tmp/old.pb.gz
+	exits 130 leaks -o /tmp/old.pb.gz drip.ko -- sh -c 'kill -INT $PPID; exec sleep 60'
+	[ "$(cat /tmp/old.pb.gz*)" = old ]
+	as_it_was
+}
+
+each_failure_names_its_cause() {
+	refused() {
+		local message="$1"
+		shift
+		exits 2 "$@"
+		said "$message"
+	}
+	refused 'there is no module nosuch' leaks nosuch
+	refused 'cannot read nosuch.ko' leaks nosuch.ko
+	refused 'not a kernel module' leaks /bin/busybox
+	refused "no parameter 'ls'; put -- before" leaks drip.ko ls
+	refused 'refused .*flood.ko: Invalid' leaks flood.ko total=x
+	refused 'cannot write /nowhere/x' leaks -o /nowhere/x drip.ko
+	sed "s/vermagic=$(uname -r | cut -c 1-2)/vermagic=0./; s/module_layout/module_layoux/; s/ SMP / XMP /" drip.ko >/tmp/old.ko
+	refused 'was built for kernel 0\.' leaks /tmp/old.ko
+	cp sdepot /tmp/alone
+	fails_with 'sdepot_watch.ko is missing' /tmp/alone watch x
+	umount /sys/kernel/debug
+	refused 'mount -t debugfs' stats
+	mount -t debugfs none /sys/kernel/debug
+	mkdir -p /etc
+	echo 'user:x:1000:1000::/:/bin/sh' >/etc/passwd
+	fails_with 'with sudo' su user -c 'sdepot stats'
+	as_it_was
+
+	refused 'drip is in use' leaks drip.ko -- sh -c 'exec 3>/dev/drip; sleep 60 & echo $! >/tmp/holder'
+	refused "drip is loaded.*rmmod drip" leaks drip.ko
+	kill "$(cat /tmp/holder)"
+	until rmmod drip; do sleep 0.1; done
+	as_it_was
+}
+
+a_driver_that_stays_loaded() {
+	load drip
+	exits 0 watch ' DRIP.ko'
+	sh -c "$DRIP"
+	exits 0 mark
+	sh -c "$DRIP; $DRIP"
+	exits 0 report Drip
+	said '^drip holds 21 bytes in 3 allocations'
+	exits 0 report --since-mark --ko drip.ko
+	said '^drip holds 14 bytes in 2 allocations since the mark'
+	said 'drip.c:15'
+	(while [ ! -e /tmp/stop ]; do sh -c "$DRIP"; sleep 0.05; done) 2>/dev/null &
+	exits 0 top -n 2 -d 1
+	touch /tmp/stop
+	wait
+	tail -n 1 /tmp/said | grep -E '^ +\+[1-9][0-9]* .* drip_write'
+	rmmod drip
+	exits 1 report
+	exits 0 unwatch drip
+	exits 2 report drip
+}
+
+profiles_are_saved() {
+	mkdir /out
+	exits 1 leaks --json -o /out/leaks.pb.gz leaky.ko
+	cp /tmp/said /out/leaks.json
+	exits 0 watch '*'
+	ls -lR /sys/bus >/dev/null
+	exits 0 export -o /out/before.pb.gz
+	load leaky
+	exits 0 unwatch --keep '*'
+	cp "$D/watch.*/dump" /sys/kernel/notes /sys/module/leaky/notes/.note.gnu.build-id /out
+	exits 0 export -o /out/heap.pb.gz
+	exits 0 export -o /out/heap.folded
+	send /out
+}
+
+ids_are_shown_under_lockdown() {
+	load notes
+	id=$(cut -d ' ' -f 1 /proc/notes)
+	mount -t securityfs none /sys/kernel/security
+	echo integrity >/sys/kernel/security/lockdown
+	exits 0 show NOTES "$id" "$(printf ' 0X%X\r' "$id")"
+	[ "$(grep -c ' note_add' /tmp/said)" = 2 ]
+	exits 2 show notes 99999
+	said 'notes has no stack 99999'
+	exits 2 show notes 12x
+	said 'not an id'
+	exits 2 show nobody 1
+	said "no depot is called 'nobody'; there is: notes"
+	exits 0 stats notes
+	said '^live_allocs: 1$'
+	exits 2 leaks drip.ko
+	said 'not signed'
+}
+
+cd /ko
+check a_leak_is_named_by_function_and_line
+check a_clean_driver_exits_0
+check dependencies_come_and_go
+check a_failed_command_exits_4
+check a_loss_exits_3
+check repeat_shows_growth
+check suppressions_hide_and_unused_ones_are_named
+check ctrl_c_leaves_nothing_behind
+check each_failure_names_its_cause
+check a_driver_that_stays_loaded
+check profiles_are_saved
+check ids_are_shown_under_lockdown

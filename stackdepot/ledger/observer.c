@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tie between a ledger and its observer. Either may go first. It is under the registry's lock. */
+#include <linux/export.h>
+
+#include "../registry.h"
+#include "ledger.h"
+
+/**
+ * sdepot_observe() - Hear of the changes to a tracker's ledger, for as long as it lasts.
+ * @observer: With its callback set.
+ * @name: The ledger's.
+ *
+ * Context: Sleeps.
+ * Return: 0, -ENOENT if no tracker has such a ledger, or -EBUSY if it has an observer.
+ */
+int sdepot_observe(struct sdepot_observer *observer, const char *name)
+{
+	struct sdepot_ledger *ledger;
+	int err = 0;
+
+	mutex_lock(&sdepot_registry_lock);
+	ledger = sdepot_ledger_find(name);
+	if (!ledger || !ledger->tracker || ledger->closing) {
+		err = -ENOENT;
+	} else if (rcu_access_pointer(ledger->observer)) {
+		err = -EBUSY;
+	} else {
+		observer->ledger = ledger;
+		rcu_assign_pointer(ledger->observer, observer);
+	}
+	mutex_unlock(&sdepot_registry_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(sdepot_observe);
+
+/**
+ * sdepot_unobserve() - Stop hearing, and wait for callbacks that are under way.
+ * @observer: It need not be observing.
+ *
+ * Context: Sleeps.
+ */
+void sdepot_unobserve(struct sdepot_observer *observer)
+{
+	mutex_lock(&sdepot_registry_lock);
+	if (observer->ledger)
+		RCU_INIT_POINTER(observer->ledger->observer, NULL);
+	observer->ledger = NULL;
+	mutex_unlock(&sdepot_registry_lock);
+	synchronize_rcu();
+}
+EXPORT_SYMBOL_GPL(sdepot_unobserve);
+
+/**
+ * sdepot_observer_classify() - Ask the ledger's tracker what it makes of a stack.
+ * @observer: The observer.
+ * @text: As for &sdepot_tracker.classify.
+ *
+ * Context: Sleeps.
+ * Return: The answer, or all zeros if the ledger has gone.
+ */
+struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, char *text)
+{
+	struct sdepot_origin origin = {};
+
+	mutex_lock(&sdepot_registry_lock);
+	if (observer->ledger)
+		origin = observer->ledger->tracker->classify(observer->ledger->tracker, text);
+	mutex_unlock(&sdepot_registry_lock);
+	return origin;
+}
+EXPORT_SYMBOL_GPL(sdepot_observer_classify);
+
+/* For when the ledger takes no more changes. */
+void sdepot_ledger_drop_observer(struct sdepot_ledger *ledger)
+{
+	struct sdepot_observer *observer;
+
+	mutex_lock(&sdepot_registry_lock);
+	ledger->closing = true;
+	observer = rcu_replace_pointer(ledger->observer, NULL, lockdep_is_held(&sdepot_registry_lock));
+	if (observer)
+		observer->ledger = NULL;
+	mutex_unlock(&sdepot_registry_lock);
+}

@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The registered tasks, in a fixed table, since an allocator's probe may add one. It holds
+ * no reference to a task: each is taken out as it exits.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/hash.h>
+#include <linux/mm.h>
+#include <linux/pid.h>
+#include <linux/slab.h>
+#include <trace/events/sched.h>
+
+#include "../compat.h"
+#include "../tracepoints.h"
+#include "trace.h"
+
+#define SET_BITS	8
+#define WAYS		8
+#define NR_PLACES	(WAYS << SET_BITS)
+
+static DEFINE_RAW_SPINLOCK(tasks_lock);
+/* These change under it. The keys are apart, so that a search reads one cache line. */
+static struct task_struct *keys[NR_PLACES] ____cacheline_aligned;
+static DECLARE_BITMAP(in_use, NR_PLACES);
+static u32 last_epoch;
+
+static struct traced *places;
+
+static unsigned int first_place(const struct task_struct *task)
+{
+	return hash_ptr(task, SET_BITS) * WAYS;
+}
+
+/* Under rcu_read_lock_sched() or tasks_lock. */
+struct traced *traced_find(const struct task_struct *task)
+{
+	unsigned int first = first_place(task), i;
+
+	for (i = first; i < first + WAYS; i++)
+		/* Pairs with add(). */
+		if (smp_load_acquire(&keys[i]) == task)
+			return &places[i];
+	return NULL;
+}
+
+/* Likewise. */
+struct traced *traced_next(unsigned int *cursor)
+{
+	unsigned int i;
+
+	while ((i = data_race(find_next_bit(in_use, NR_PLACES, *cursor))) < NR_PLACES) {
+		*cursor = i + 1;
+		/* Pairs with add(). */
+		if (smp_load_acquire(&keys[i]))
+			return &places[i];
+	}
+	return NULL;
+}
+
+static void announce(const struct traced *traced, enum sdepot_event_type type)
+{
+	const struct recording *rec = rcu_dereference_sched(trace_active);
+
+	if (rec)
+		emit(rec, &(struct sdepot_event){ .type = type, .tid = traced->tid }, traced->name);
+}
+
+static void reset(struct traced *traced)
+{
+	lockdep_assert_held(&tasks_lock);
+	raw_spin_lock(&traced->lock);
+	sdepot_put(trace_depot, traced->parked);
+	traced->parked = 0;
+	traced->on_cpu = false;
+	traced->sampled_here = false;
+	traced->wakeups = 0;
+	traced->ran = 0;
+	raw_spin_unlock(&traced->lock);
+}
+
+static void forget_labels(struct traced *traced)
+{
+	traced->epoch = ++last_epoch;
+	traced->nr_labels = 0;
+}
+
+static void remove(struct traced *traced)
+{
+	announce(traced, SDEPOT_EVENT_TASK_END);
+	WRITE_ONCE(keys[traced - places], NULL);
+	clear_bit(traced - places, in_use);
+	/* Whoever takes its lock after the reset sees this, and parks no stack. */
+	WRITE_ONCE(traced->features, 0);
+	reset(traced);
+	traced->freed = get_state_synchronize_rcu();
+}
+
+static bool is_free(unsigned int i)
+{
+	return !keys[i] && (!places[i].was_used || poll_state_synchronize_rcu(places[i].freed));
+}
+
+static int add(struct task_struct *task, const char *name, unsigned int features, bool by_driver)
+{
+	unsigned int first = first_place(task), i;
+	struct traced *traced;
+
+	lockdep_assert_held(&tasks_lock);
+	/* An exit sets this before its probe takes the lock, so it finds what we add. */
+	if (data_race(task->flags) & PF_EXITING)
+		return -ESRCH;
+	for (i = first; !is_free(i); i++)
+		if (i == first + WAYS - 1)
+			return -ENOSPC;
+
+	traced = &places[i];
+	traced->tid = task->pid;
+	strscpy(traced->name, name ?: task->comm, sizeof(traced->name));
+	traced->was_used = true;
+	traced->by_driver = by_driver;
+	traced->features = features;
+	reset(traced);
+	forget_labels(traced);
+	announce(traced, SDEPOT_EVENT_TASK);
+	set_bit(i, in_use);
+	/* Pairs with traced_find() and traced_next(). */
+	smp_store_release(&keys[i], task);
+	return 0;
+}
+
+/* The current task, taken in if @rec does that, or NULL. Under rcu_read_lock_sched(). */
+struct traced *traced_current(const struct recording *rec)
+{
+	struct traced *traced;
+	unsigned long flags;
+
+	if (!in_task())
+		return NULL;
+	traced = traced_find(current);
+	if (likely(traced) || !rec->adopts)
+		return traced;
+
+	raw_spin_lock_irqsave(&tasks_lock, flags);
+	if (!traced_find(current) && add(current, NULL, rec->features, false) == -ENOSPC)
+		trace_count(TASKS_MISSED);
+	raw_spin_unlock_irqrestore(&tasks_lock, flags);
+	return traced_find(current);
+}
+
+static int try_add(struct task_struct *task, const char *name, unsigned int features, bool by_driver)
+{
+	struct traced *old;
+	int err = 0;
+
+	raw_spin_lock_irq(&tasks_lock);
+	old = traced_find(task);
+	if (old && by_driver)
+		remove(old);
+	if (!old || by_driver)
+		err = add(task, name, features, by_driver);
+	raw_spin_unlock_irq(&tasks_lock);
+	return err;
+}
+
+/**
+ * sdepot_task_register() - Have a task in every recording, until it exits.
+ * @task: Any task that the caller has a reference to, such as current.
+ * @name: For the timeline, or NULL for its comm. Up to 47 bytes are copied.
+ * @features: Any of %SDEPOT_SAMPLING, %SDEPOT_MARKERS, %SDEPOT_CPU_USE and %SDEPOT_LABELS,
+ *	or %SDEPOT_ALL_FEATURES.
+ *
+ * A second call for a task replaces the first, and drops its labels.
+ *
+ * Context: Sleeps.
+ * Return: 0; -EINVAL; -ESRCH if it is exiting; or -ENOSPC, from several hundred tasks on.
+ */
+int sdepot_task_register(struct task_struct *task, const char *name, unsigned int features)
+{
+	int err;
+
+	if (IS_ERR_OR_NULL(task) || features & ~SDEPOT_ALL_FEATURES)
+		return -EINVAL;
+	err = try_add(task, name, features, true);
+	if (err == -ENOSPC) {
+		synchronize_rcu();
+		err = try_add(task, name, features, true);
+	}
+	if (!err)
+		sampler_park_sleeper(task);
+	return err;
+}
+EXPORT_SYMBOL_GPL(sdepot_task_register);
+
+/**
+ * sdepot_task_set_features() - Switch a registered task's features.
+ * @task: The task. It is only compared, so it may have exited.
+ * @features: As for sdepot_task_register().
+ *
+ * Context: Any but NMI.
+ * Return: 0, -EINVAL, or -ENOENT if it is not registered.
+ */
+int sdepot_task_set_features(struct task_struct *task, unsigned int features)
+{
+	struct traced *traced;
+	unsigned long flags;
+
+	if (IS_ERR_OR_NULL(task) || features & ~SDEPOT_ALL_FEATURES)
+		return -EINVAL;
+	raw_spin_lock_irqsave(&tasks_lock, flags);
+	traced = traced_find(task);
+	if (traced) {
+		WRITE_ONCE(traced->features, features);
+		reset(traced);
+	}
+	raw_spin_unlock_irqrestore(&tasks_lock, flags);
+	return traced ? 0 : -ENOENT;
+}
+EXPORT_SYMBOL_GPL(sdepot_task_set_features);
+
+/**
+ * sdepot_task_unregister() - Take a task out of recordings. Its exit does that too.
+ * @task: The task. It need not be registered.
+ *
+ * Context: Any but NMI.
+ */
+void sdepot_task_unregister(struct task_struct *task)
+{
+	struct traced *traced;
+	unsigned long flags;
+
+	if (IS_ERR_OR_NULL(task))
+		return;
+	raw_spin_lock_irqsave(&tasks_lock, flags);
+	traced = traced_find(task);
+	if (traced)
+		remove(traced);
+	raw_spin_unlock_irqrestore(&tasks_lock, flags);
+}
+EXPORT_SYMBOL_GPL(sdepot_task_unregister);
+
+int tasks_add_pid(pid_t nr, unsigned int features)
+{
+	struct pid *pid = find_get_pid(nr);
+	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
+	int err = task ? try_add(task, NULL, features, false) : -ESRCH;
+
+	put_pid(pid);
+	if (task)
+		put_task_struct(task);
+	return err;
+}
+
+/* For just before a recording is published. */
+void tasks_reset(void)
+{
+	struct traced *traced;
+	unsigned int cursor;
+
+	raw_spin_lock_irq(&tasks_lock);
+	for_each_traced(traced, cursor)
+		forget_labels(traced);
+	raw_spin_unlock_irq(&tasks_lock);
+}
+
+/* For just after. */
+void tasks_announce(const struct recording *rec)
+{
+	unsigned int i;
+
+	for (i = 0; i < NR_PLACES; i++) {
+		struct task_struct *task;
+
+		raw_spin_lock_irq(&tasks_lock);
+		task = keys[i];
+		if (task) {
+			announce(&places[i], SDEPOT_EVENT_TASK);
+			get_task_struct(task);
+		}
+		raw_spin_unlock_irq(&tasks_lock);
+		if (task) {
+			sampler_park_sleeper(task);
+			put_task_struct(task);
+		}
+	}
+}
+
+/* For when a recording has stopped. */
+void tasks_dismiss(void)
+{
+	struct traced *traced;
+	unsigned int cursor;
+
+	raw_spin_lock_irq(&tasks_lock);
+	for_each_traced(traced, cursor) {
+		if (traced->by_driver)
+			reset(traced);
+		else
+			remove(traced);
+	}
+	raw_spin_unlock_irq(&tasks_lock);
+}
+
+/* Every exit takes the lock, or it could pass one who is adding it. */
+static void on_sched_process_exit(void *data, SDEPOT_PROCESS_EXIT_ARGS)
+{
+	sdepot_task_unregister(task);
+}
+
+static struct tracepoint_hook exit_hook = TRACEPOINT(sched_process_exit);
+
+int tasks_init(void)
+{
+	unsigned int i;
+	int err;
+
+	places = kvcalloc(NR_PLACES, sizeof(*places), GFP_KERNEL);
+	if (!places)
+		return -ENOMEM;
+	for (i = 0; i < NR_PLACES; i++)
+		raw_spin_lock_init(&places[i].lock);
+	err = attach_tracepoints(&exit_hook, 1);
+	if (err)
+		kvfree(places);
+	return err;
+}
+
+void tasks_exit(void)
+{
+	detach_tracepoints(&exit_hook, 1);
+	kvfree(places);
+}

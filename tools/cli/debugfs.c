@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding a depot's files, and setting our modules' parameters. */
+#include <errno.h>
+#include <fcntl.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "frames.h"
+#include "system.h"
+
+static char *root;
+
+/* SDEPOT_DEBUGFS names a copy of the folder, as from another machine. */
+void need_debugfs(void)
+{
+	const struct mntent *mount;
+	FILE *mounts;
+
+	root = root ?: getenv("SDEPOT_DEBUGFS");
+	if (root)
+		return;
+	if (geteuid())
+		fail("only root may look into the kernel; run this with sudo");
+	mounts = setmntent("/proc/mounts", "re");
+	while (mounts && !root && (mount = getmntent(mounts)))
+		if (!strcmp(mount->mnt_type, "debugfs"))
+			root = g_build_filename(mount->mnt_dir, "sdepot", NULL);
+	if (!root)
+		fail("debugfs is not mounted; run 'mount -t debugfs none /sys/kernel/debug'");
+	endmntent(mounts);
+}
+
+char *depot_file(const char *depot, const char *file)
+{
+	need_debugfs();
+	return g_build_filename(root, depot, file, NULL);
+}
+
+FILE *depot_open(const char *depot, const char *file)
+{
+	g_autofree char *path = depot_file(depot, file);
+	FILE *opened = fopen(path, "re");
+
+	if (!opened)
+		fail("cannot open %s: %s", path, strerror(errno));
+	return opened;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char * const *)a, *(char * const *)b);
+}
+
+/* The names of the depots that have @file: "dump" for a ledger, "verdict" for a watch. */
+GPtrArray *depots_with(const char *file)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) dir = NULL;
+	const char *name;
+
+	need_debugfs();
+	dir = g_dir_open(root, 0, NULL);
+	while (dir && (name = g_dir_read_name(dir))) {
+		g_autofree char *path = depot_file(name, file);
+
+		if (!access(path, F_OK))
+			g_ptr_array_add(names, g_strdup(name));
+	}
+	g_ptr_array_sort(names, by_text);
+	return names;
+}
+
+static char *joined(GPtrArray *names)
+{
+	g_ptr_array_add(names, NULL);
+	return g_strjoinv(", ", (char **)names->pdata);
+}
+
+/* The name of a module's watch, or NULL. */
+char *watch_named(const char *module)
+{
+	g_autoptr(GPtrArray) all = depots_with("verdict");
+
+	for (unsigned int i = 0; i < all->len; i++)
+		if (g_str_has_prefix(all->pdata[i], WATCH_PREFIX) &&
+		    same_name((char *)all->pdata[i] + strlen(WATCH_PREFIX), module))
+			return g_strdup(all->pdata[i]);
+	return NULL;
+}
+
+/* The depot with @file that the user means: by its name, by its module's, or the only one. */
+char *depot_find(const char *typed, const char *file)
+{
+	g_autoptr(GPtrArray) all = depots_with(file);
+	g_autoptr(GPtrArray) alike = g_ptr_array_new();
+	g_autofree char *name = g_strstrip(g_strdup(typed ?: ""));
+	const char *kind = !strcmp(file, "dump") ? "watched module or ledger" :
+			   !strcmp(file, "verdict") ? "watched module" : "depot";
+	char *watch;
+
+	for (unsigned int i = 0; i < all->len; i++) {
+		if (!strcmp(all->pdata[i], name))
+			return g_strdup(name);
+		if (!typed || same_name(all->pdata[i], name))
+			g_ptr_array_add(alike, all->pdata[i]);
+	}
+	if (alike->len == 1)
+		return g_strdup(alike->pdata[0]);
+	if (alike->len)
+		fail("name one of these: %s", joined(alike));
+	if (!all->len)
+		fail("there is no %s; start with 'sdepot watch MODULE'", kind);
+	watch = watch_named(strstr(name, ".ko") ? module_name_of(name) : name);
+	if (!watch)
+		fail("no %s is called '%s'; there is: %s", kind, name, joined(all));
+	return watch;
+}
+
+/* 0 or an errno. */
+int try_parameter(const char *module, const char *name, const char *value)
+{
+	g_autofree char *path = g_strdup_printf("/sys/module/%s/parameters/%s", module, name);
+	/* sysfs ignores a write of nothing. */
+	const char *text = *value ? value : "\n";
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int err = fd < 0 || write(fd, text, strlen(text)) < 0 ? errno : 0;
+
+	close(fd);
+	return err;
+}
+
+void set_parameter(const char *module, const char *name, const char *value)
+{
+	int err = try_parameter(module, name, value);
+
+	if (err)
+		fail("%s refused %s=%s: %s; dmesg may say why", module, name, value, strerror(err));
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The parser for the format in Documentation/debugfs.rst. */
+#include <errno.h>
+#include <string.h>
+
+#include "dump.h"
+#include "system.h"
+
+#define VERSION_READ	1
+#define MAX_FRAMES	256	/* with the mark of a cut */
+
+enum field { ID = 1, CLASS, ALLOCATOR, LIVE, MARK = LIVE + 2, TOTAL = MARK + 2, AGE = TOTAL + 2, NR_FIELDS };
+
+struct parser {
+	struct dump *dump;
+	bool since_mark;
+	GHashTable *seen;
+	struct site *site;	/* being read, if it has a class */
+};
+
+static unsigned int site_hash(const void *key)
+{
+	const struct site *site = key;
+	uint64_t hash = (uintptr_t)site->class ^ (uintptr_t)site->allocator;
+
+	for (unsigned int i = 0; i < site->nr_frames; i++)
+		hash = (hash + site->frames[i]->number) * 0x9e3779b97f4a7c15;
+	return hash >> 32;
+}
+
+static gboolean site_equal(const void *left, const void *right)
+{
+	const struct site *a = left, *b = right;
+
+	return a->class == b->class && a->allocator == b->allocator && a->nr_frames == b->nr_frames &&
+	       !memcmp(a->frames, b->frames, a->nr_frames * sizeof(*a->frames));
+}
+
+static void end_site(struct parser *parser)
+{
+	struct site *site = parser->site, *same;
+
+	if (!site->nr_frames)
+		site->frames[site->nr_frames++] = frame_from("(unknown stack)");
+	same = g_hash_table_lookup(parser->seen, site);
+	if (same) {
+		add_amount(&same->live, site->live);
+		add_amount(&same->total, site->total);
+		same->age_ms = MAX(same->age_ms, site->age_ms);
+	} else {
+		same = g_memdup2(site, sizeof(*site) + site->nr_frames * sizeof(*site->frames));
+		g_hash_table_add(parser->seen, same);
+		g_ptr_array_add(parser->dump->sites, same);
+	}
+	site->class = NULL;
+}
+
+static const char *word(const char *text)
+{
+	g_autofree char *safe = printable(text);
+
+	return g_intern_string(safe);
+}
+
+/* Later versions of the module may add fields at the end. */
+static bool begin_site(struct parser *parser, char *line)
+{
+	uint64_t number[NR_FIELDS];
+	char *field[NR_FIELDS];
+	int live = parser->since_mark ? MARK : LIVE;
+
+	for (int i = 0; i < NR_FIELDS; i++) {
+		field[i] = strsep(&line, " ");
+		if (!field[i] || ((i == ID || i >= LIVE) &&
+				  !g_ascii_string_to_unsigned(field[i], 10, 0, INT64_MAX, &number[i], NULL)))
+			return false;
+	}
+	*parser->site = (struct site){
+		word(field[CLASS]), word(field[ALLOCATOR]), { number[live], number[live + 1] },
+		{ number[TOTAL], number[TOTAL + 1] }, number[AGE], number[ID],
+	};
+	return true;
+}
+
+static bool add_stat(struct dump *dump, char *line)
+{
+	char *key = strsep(&line, ":");
+	uint64_t value;
+
+	if (!line || !parse_number(line, UINT64_MAX, &value))
+		return false;
+	g_hash_table_insert(dump->stats, g_strdup(key), g_memdup2(&value, sizeof(value)));
+	return true;
+}
+
+static bool parse_line(struct parser *parser, char *line)
+{
+	struct site *site = parser->site;
+
+	if (!*line) {
+		if (site->class)
+			end_site(parser);
+		return true;
+	}
+	if (!site->class)
+		return g_str_has_prefix(line, "site ") ? begin_site(parser, line) : add_stat(parser->dump, line);
+	if (!g_str_has_prefix(line, "  ") || site->nr_frames == MAX_FRAMES)
+		return false;
+	site->frames[site->nr_frames++] = frame_from(line + 2);
+	return true;
+}
+
+bool dump_parse(struct dump *dump, FILE *file, bool since_mark, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(site_hash, site_equal);
+	g_autofree struct site *site = g_malloc0(sizeof(*site) + MAX_FRAMES * sizeof(*site->frames));
+	struct parser parser = { dump, since_mark, seen, site };
+	g_autofree char *line = NULL;
+	size_t room, number = 0;
+	bool good = true;
+
+	dump->stats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	dump->sites = g_ptr_array_new_with_free_func(g_free);
+	while (good && !caught_signal && getline(&line, &room, file) > 0) {
+		good = parse_line(&parser, g_strchomp(line)) && dump_stat(dump, "version") == VERSION_READ;
+		number++;
+	}
+	if (ferror(file))
+		g_set_error_literal(error, G_FILE_ERROR, 0, strerror(errno));
+	else if (dump_stat(dump, "version") != VERSION_READ)
+		g_set_error(error, G_FILE_ERROR, 0, "it is not in version %d of the format; use the command and the modules of one release",
+			    VERSION_READ);
+	else if (!good || site->class)
+		g_set_error(error, G_FILE_ERROR, 0, "line %zu is %s", number, good ? "not the end" : "malformed");
+	return !*error;
+}
+
+struct dump dump_read(const char *depot, bool since_mark)
+{
+	struct dump dump = { g_strdup(depot) };
+	FILE *file = depot_open(depot, "dump");
+	GError *error = NULL;
+	bool good = dump_parse(&dump, file, since_mark, &error);
+
+	fclose(file);
+	stop_if_signalled();
+	if (!good)
+		fail("cannot read %s: %s", depot_file(depot, "dump"), error->message);
+	if (g_hash_table_contains(dump.stats, "state") && g_str_has_prefix(depot, WATCH_PREFIX))
+		dump.module = dump.depot + strlen(WATCH_PREFIX);
+	return dump;
+}
+
+/* 0 for a key that it lacks. */
+uint64_t dump_stat(const struct dump *dump, const char *key)
+{
+	const uint64_t *value = g_hash_table_lookup(dump->stats, key);
+
+	return value ? *value : 0;
+}
+
+void dump_free(struct dump *dump)
+{
+	g_free(dump->depot);
+	g_hash_table_unref(dump->stats);
+	g_ptr_array_unref(dump->sites);
+}
+
+bool is_cached(const struct site *site)
+{
+	return !strcmp(site->class, "cached");
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "frames.h"
+
+#define UNLOADED "(unloaded) "
+
+GPtrArray *all_modules, *all_functions, *all_frames;
+static GHashTable *modules, *functions, *frames, *labels;
+
+static __attribute__((__constructor__)) void make_tables(void)
+{
+	all_modules = g_ptr_array_new();
+	all_functions = g_ptr_array_new();
+	all_frames = g_ptr_array_new();
+	modules = g_hash_table_new(g_str_hash, g_str_equal);
+	functions = g_hash_table_new(g_str_hash, g_str_equal);
+	frames = g_hash_table_new(g_str_hash, g_str_equal);
+	labels = g_hash_table_new(g_str_hash, g_str_equal);
+}
+
+static unsigned int enter(GHashTable *table, GPtrArray *all, const char *key, void *item)
+{
+	g_hash_table_insert(table, g_strdup(key), item);
+	g_ptr_array_add(all, item);
+	return all->len - 1;
+}
+
+struct module *module_named(const char *name)
+{
+	struct module *module = g_hash_table_lookup(modules, name);
+
+	if (!module) {
+		module = g_new0(struct module, 1);
+		module->name = printable(name);
+		module->number = enter(modules, all_modules, name, module);
+	}
+	return module;
+}
+
+static struct function *function_named(const char *name, const char *module)
+{
+	g_autofree char *key = g_strconcat(name, "\n", module, NULL);
+	struct function *function = g_hash_table_lookup(functions, key);
+
+	if (!function) {
+		function = g_new0(struct function, 1);
+		function->name = printable(name);
+		function->module = module_named(module);
+		function->full_name = !strcmp(module, VMLINUX) ? function->name :
+			g_strdup_printf("%s [%s]", function->name, function->module->name);
+		function->place = function->module->nr_functions++;
+		function->number = enter(functions, all_functions, key, function);
+	}
+	return function;
+}
+
+/* From "function+0xoffset/0xsize [module]", in which only the function is certain. */
+struct frame *frame_from(const char *line)
+{
+	static GRegex *form;
+	g_autoptr(GMatchInfo) match = NULL;
+	g_auto(GStrv) part = NULL;
+	struct frame *frame;
+
+	line += g_str_has_prefix(line, UNLOADED) ? strlen(UNLOADED) : 0;
+	frame = g_hash_table_lookup(frames, line);
+	if (frame)
+		return frame;
+
+	frame = g_new0(struct frame, 1);
+	frame->text = printable(line);
+	frame->number = enter(frames, all_frames, line, frame);
+	form = form ?: g_regex_new("^(.+)\\+0x([0-9a-f]+)/0x([0-9a-f]+)(?| \\[(.+)\\]|())$", 0, 0, NULL);
+	if (!g_regex_match(form, frame->text, 0, &match)) {
+		frame->function = function_named(frame->text, VMLINUX);
+		return frame;
+	}
+	part = g_match_info_fetch_all(match);
+	frame->function = function_named(part[1], *part[4] ? part[4] : VMLINUX);
+	frame->offset = g_ascii_strtoull(part[2], NULL, 16);
+	frame->size = g_ascii_strtoull(part[3], NULL, 16);
+	return frame;
+}
+
+struct frame *frame_for_label(const char *text)
+{
+	struct frame *frame = g_hash_table_lookup(labels, text);
+
+	if (!frame) {
+		frame = g_new0(struct frame, 1);
+		frame->function = function_named(text, LABELS);
+		frame->text = frame->function->name;
+		frame->number = enter(labels, all_frames, text, frame);
+	}
+	return frame;
+}
+
+static char fold(char c)
+{
+	return c == '-' ? '_' : g_ascii_tolower(c);
+}
+
+/* As people type a module's name: in any case, and with - for _. */
+bool same_name(const char *a, const char *b)
+{
+	for (; *a && fold(*a) == fold(*b); a++, b++)
+		;
+	return !*a && !*b;
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A report for scripts. The manual page lists its fields. */
+#include "output.h"
+#include "report.h"
+
+static void put_amount(yajl_gen json, struct amount amount)
+{
+	json_int_field(json, "bytes", amount.bytes);
+	json_int_field(json, "allocations", amount.allocs);
+}
+
+static void put_total(yajl_gen json, const char *key, struct amount amount)
+{
+	json_begin_map(json, key);
+	put_amount(json, amount);
+	yajl_gen_map_close(json);
+}
+
+static void put_frame(yajl_gen json, const struct frame *frame)
+{
+	struct source_line source = source_of(frame);
+
+	json_text_field(json, "function", frame->function->name);
+	json_int_field(json, "offset", frame->offset);
+	json_text_field(json, "module", frame->function->module->name);
+	if (source.file) {
+		json_text_field(json, "file", source.file);
+		json_int_field(json, "line", source.line);
+	}
+}
+
+static void put_stack(yajl_gen json, const struct site *site)
+{
+	yajl_gen_map_open(json);
+	put_amount(json, site->live);
+	json_int_field(json, "id", site->id);
+	json_int_field(json, "oldest_ms", site->age_ms);
+	json_begin_array(json, "frames");
+	for (unsigned int i = 0; i < site->nr_frames; i++) {
+		yajl_gen_map_open(json);
+		put_frame(json, site->frames[i]);
+		yajl_gen_map_close(json);
+	}
+	yajl_gen_array_close(json);
+	yajl_gen_map_close(json);
+}
+
+static void put_row(yajl_gen json, const struct row *row)
+{
+	yajl_gen_map_open(json);
+	put_amount(json, row->live);
+	json_text_field(json, "class", row->class);
+	json_text_field(json, "allocator", row->allocator);
+	put_frame(json, row->frame);
+	json_begin_array(json, "stacks");
+	for (unsigned int i = 0; i < row->sites->len; i++)
+		put_stack(json, row->sites->pdata[i]);
+	yajl_gen_array_close(json);
+	yajl_gen_map_close(json);
+}
+
+static void put_lists(yajl_gen json, const struct report *report)
+{
+	json_begin_array(json, "rounds");
+	for (unsigned int i = 0; report->rounds && i < report->rounds->len; i++) {
+		yajl_gen_map_open(json);
+		put_amount(json, g_array_index(report->rounds, struct amount, i));
+		yajl_gen_map_close(json);
+	}
+	yajl_gen_array_close(json);
+
+	json_begin_array(json, "doubts");
+	for (unsigned int i = 0; i < report->doubts->len; i++)
+		json_text(json, report->doubts->pdata[i]);
+	yajl_gen_array_close(json);
+
+	json_begin_array(json, "unused_suppressions");
+	for (unsigned int i = 0; i < report->suppressions->len; i++) {
+		const struct suppression *suppression = report->suppressions->pdata[i];
+
+		if (!suppression->used)
+			json_text(json, suppression->text);
+	}
+	yajl_gen_array_close(json);
+
+	json_begin_array(json, "sites");
+	for (unsigned int i = 0; i < report->rows->len; i++)
+		put_row(json, report->rows->pdata[i]);
+	yajl_gen_array_close(json);
+}
+
+void report_print_json(const struct report *report)
+{
+	static const char * const verdicts[] = {
+		[CLEAN] = "clean", [LEAKS] = "leaks", [INCONCLUSIVE] = "inconclusive",
+		[WAITING] = "waiting", [LOADED] = "loaded",
+	};
+	g_autofree char *name = printable(report->dump.module ?: report->dump.depot);
+	struct output *out = output_open("-", false);
+	yajl_gen json = json_open(out, true);
+
+	yajl_gen_map_open(json);
+	json_int_field(json, "version", 1);
+	json_text_field(json, "name", name);
+	json_text_field(json, "verdict", verdicts[report->verdict]);
+	put_amount(json, report->held);
+	put_total(json, "direct", report->direct);
+	put_total(json, "cached", report->cached);
+	put_total(json, "suppressed", report->suppressed);
+	put_total(json, "covered", (struct amount){ dump_stat(&report->dump, "total_allocs"),
+						    dump_stat(&report->dump, "total_bytes") });
+	put_lists(json, report);
+	yajl_gen_map_close(json);
+	yajl_gen_free(json);
+	output_close(out);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands, their options and their help. */
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+struct options options = { .repeat = 1, .delay = 1, .hz = 250 };
+
+#define OPTION(name, letter, type, field, help, value) \
+	{ name, letter, 0, G_OPTION_ARG_##type, &options.field, help, value }
+
+static const GOptionEntry all_options[] = {
+	OPTION("output", 'o', FILENAME, output, "Write to FILE, in the format that its name implies", "FILE"),
+	OPTION("format", 0, STRING, format, "Write pprof or folded, whatever the name", "FORMAT"),
+	OPTION("json", 0, NONE, json, "Print the report as JSON", NULL),
+	OPTION("suppress", 0, FILENAME, suppress, "Overlook the leaks that FILE's leak:function lines match", "FILE"),
+	OPTION("repeat", 0, INT, repeat, "Load, run and unload N times, and show the growth", "N"),
+	OPTION("since-mark", 0, NONE, since_mark, "Only what was allocated since 'sdepot mark'", NULL),
+	OPTION("ko", 0, FILENAME, ko, "Take lines from this module file, if it is not installed", "PATH.ko"),
+	OPTION("keep", 0, NONE, keep, "Keep the results", NULL),
+	OPTION("delay", 'd', DOUBLE, delay, "Seconds between updates (1)", "SECONDS"),
+	OPTION("count", 'n', INT, count, "Stop after N updates", "N"),
+	OPTION("module", 'm', FILENAME, module, "Record its allocations, and the tasks that make them", "MODULE"),
+	OPTION("pid", 'p', STRING_ARRAY, pids, "Record this task; repeat it or use commas for more", "PID"),
+	OPTION("features", 0, STRING, features, "For those tasks, some of sampling,markers,cpu,labels", "LIST"),
+	OPTION("hz", 0, INT, hz, "Samples a second (250)", "N"),
+	OPTION("buffer", 0, INT, buffer_kib, "The size of each CPU's buffer", "KIB"),
+};
+
+static const struct command {
+	const char *name;
+	int (*run)(void);
+	unsigned int min_args, max_args;
+	const char *usage, *options, *summary, *example;
+} commands[] = {
+	{ "leaks", cmd_leaks, 1, ~0U, "MODULE|PATH.ko [PARAM=VALUE...] [-- COMMAND...]",
+	  "output format json suppress repeat", "Load a driver, run a command, unload it, and report its leaks",
+	  "./mydriver.ko debug=1 -- ./my-tests" },
+	{ "watch", cmd_watch, 1, ~0U, "MODULE...", "",
+	  "Start watching modules, loaded or not; '*' is the whole kernel", "e1000e" },
+	{ "unwatch", cmd_unwatch, 1, ~0U, "MODULE...", "keep", "Stop watching, and drop the results", "e1000e" },
+	{ "mark", cmd_mark, 0, 1, "[NAME]", "", "Set the moment that --since-mark counts from", "e1000e" },
+	{ "report", cmd_report, 0, 1, "[NAME]", "output format json suppress since-mark ko",
+	  "Show what a watched module or a ledger holds", "--since-mark e1000e" },
+	{ "top", cmd_top, 0, 1, "[NAME]", "delay count",
+	  "Show the sites that hold the most and grow the fastest, live", "e1000e" },
+	{ "export", cmd_export, 0, 1, "[NAME]", "output format since-mark ko",
+	  "Write a pprof heap profile, or folded stacks for a flame graph", "-o heap.pb.gz e1000e" },
+	{ "stats", cmd_stats, 0, 1, "[DEPOT]", "", "Show every depot, or the counters of one", "watch.e1000e" },
+	{ "show", cmd_show, 2, ~0U, "DEPOT ID...", "", "Look stacks up by id", "notes 1024 0x40b" },
+	{ "record", cmd_record, 0, 0, "-o FILE.json[.gz]|FILE.nettrace [-- COMMAND...]",
+	  "output module pid features hz buffer", "Record a timeline, for the Firefox Profiler or PerfView",
+	  "-m e1000e -o timeline.json.gz -- ping -c 5 10.0.0.1" },
+};
+
+static const struct command *const end = commands + G_N_ELEMENTS(commands);
+
+static void usage(FILE *to)
+{
+	fputs("Usage: sdepot COMMAND [OPTION...] [ARGUMENT...]\n\n"
+	      "See which stacks hold kernel memory, and find a driver's leaks.\n\nCommands:\n", to);
+	for (const struct command *command = commands; command < end; command++)
+		fprintf(to, "  %-8s %s\n", command->name, command->summary);
+	fputs("\nExamples:\n", to);
+	for (const struct command *command = commands; command < end; command++)
+		fprintf(to, "  sdepot %s %s\n", command->name, command->example);
+	fputs("\nNAME is a watched module or a ledger. Leave it out if there is only one.\n"
+	      "Exit status: 0 clean, 1 leaks, 2 usage or set-up error, 3 inconclusive,\n"
+	      "4 the command failed. For more, see 'sdepot COMMAND --help' and 'man sdepot'.\n", to);
+}
+
+static void parse_options(const struct command *command, char **argv)
+{
+	g_autofree char *heading = g_strdup_printf("sdepot %s", command->name);
+	g_autofree char *example = g_strdup_printf("Example:\n  %s %s\n", heading, command->example);
+	g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
+	g_auto(GStrv) names = g_strsplit(command->options, " ", 0);
+	g_autoptr(GError) error = NULL;
+	unsigned int nr;
+
+	for (nr = 0; argv[nr] && !options.command; nr++) {
+		if (!strcmp(argv[nr], "--")) {
+			argv[nr] = NULL;
+			options.command = argv + nr + 1;
+		}
+	}
+	g_set_prgname(heading);
+	g_option_context_set_summary(context, command->summary);
+	g_option_context_set_description(context, example);
+	for (size_t i = 0; i < G_N_ELEMENTS(all_options); i++)
+		if (g_strv_contains((const char **)names, all_options[i].long_name))
+			g_option_context_add_main_entries(context, (GOptionEntry[]){ all_options[i], {} }, NULL);
+
+	options.args = g_strdupv(argv);
+	if (!g_option_context_parse_strv(context, &options.args, &error))
+		fail("%s; see '%s --help'", error->message, heading);
+	nr = g_strv_length(++options.args);
+	if (nr < command->min_args || nr > command->max_args ||
+	    (options.command && (!*options.command || !strstr(command->usage, "COMMAND"))))
+		fail("usage: %s [OPTION...] %s", heading, command->usage);
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command = commands;
+	int code;
+
+	setlocale(LC_CTYPE, "");
+	if (argc < 2 || g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, argv[1])) {
+		usage(argc < 2 ? stderr : stdout);
+		return argc < 2 ? EXIT_ERROR : 0;
+	}
+	if (!strcmp(argv[1], "--version"))
+		return puts("sdepot " VERSION) < 0;
+	while (command < end && strcmp(command->name, argv[1]))
+		command++;
+	if (command == end)
+		fail("'%s' is not a command; see 'sdepot --help'", argv[1]);
+
+	parse_options(command, argv + 1);
+	catch_signals();
+	code = command->run();
+	if (fflush(stdout) || ferror(stdout))
+		fail("cannot write to standard output: %s", strerror(errno));
+	return code;
+}

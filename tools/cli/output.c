@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "output.h"
+
+struct output {
+	const char *name;	/* as the user knows it */
+	char *path, *temporary;	/* NULL for a device or a pipe */
+	int fd;
+	gzFile stream;
+};
+
+/* There is at most one, besides standard output. */
+static const char *unfinished;
+
+static void remove_unfinished(void)
+{
+	if (unfinished)
+		unlink(unfinished);
+}
+
+static void __noreturn cannot_write(const struct output *out)
+{
+	fail("cannot write %s: %s", out->name, strerror(errno));
+}
+
+static int open_beside(struct output *out, const struct stat *old)
+{
+	int fd;
+
+	/* Replace what a symbolic link leads to, and not the link. */
+	out->path = realpath(out->name, NULL) ?: g_strdup(out->name);
+	out->temporary = g_strconcat(out->path, ".XXXXXX", NULL);
+	fd = g_mkstemp_full(out->temporary, O_WRONLY | O_CLOEXEC, old ? old->st_mode & 0777 : 0666);
+	if (fd >= 0) {
+		unfinished = out->temporary;
+		atexit(remove_unfinished);
+	}
+	return fd;
+}
+
+/* "-" is standard output. */
+struct output *output_open(const char *path, bool compress)
+{
+	struct output *out = g_new0(struct output, 1);
+	struct stat old;
+	bool exists = !stat(path, &old);
+
+	out->name = path;
+	if (!strcmp(path, "-")) {
+		out->name = "to standard output";
+		out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	} else if (exists && !S_ISREG(old.st_mode)) {
+		out->fd = open(path, O_WRONLY | O_CLOEXEC);
+	} else {
+		out->fd = open_beside(out, exists ? &old : NULL);
+	}
+	out->stream = gzdopen(out->fd, compress ? "wb1" : "wbT");
+	if (!out->stream)
+		cannot_write(out);
+	gzbuffer(out->stream, 1 << 16);
+	return out;
+}
+
+void output_write(struct output *out, const void *bytes, size_t len)
+{
+	if (len && !gzwrite(out->stream, bytes, len))
+		cannot_write(out);
+}
+
+void output_close(struct output *out)
+{
+	if (gzflush(out->stream, Z_FINISH) || (out->path && fsync(out->fd)) || gzclose(out->stream) ||
+	    (out->path && rename(out->temporary, out->path)))
+		cannot_write(out);
+	if (out->path)
+		unfinished = NULL;
+}
+
+/* In any case. */
+bool has_ending(const char *path, const char *ending)
+{
+	return strlen(path) >= strlen(ending) &&
+	       !g_ascii_strcasecmp(path + strlen(path) - strlen(ending), ending);
+}
+
+static void json_print(void *out, const char *text, size_t len)
+{
+	output_write(out, text, len);
+}
+
+yajl_gen json_open(struct output *out, bool for_people)
+{
+	yajl_gen json = yajl_gen_alloc(NULL);
+
+	yajl_gen_config(json, yajl_gen_print_callback, json_print, out);
+	yajl_gen_config(json, yajl_gen_beautify, for_people);
+	yajl_gen_config(json, yajl_gen_indent_string, "  ");
+	return json;
+}
+
+/* @text is UTF-8, or NULL. */
+void json_text(yajl_gen json, const char *text)
+{
+	if (text)
+		yajl_gen_string(json, (const unsigned char *)text, strlen(text));
+	else
+		yajl_gen_null(json);
+}
+
+void json_text_field(yajl_gen json, const char *key, const char *text)
+{
+	json_text(json, key);
+	json_text(json, text);
+}
+
+void json_int_field(yajl_gen json, const char *key, long long value)
+{
+	json_text(json, key);
+	yajl_gen_integer(json, value);
+}
+
+void json_bool_field(yajl_gen json, const char *key, bool value)
+{
+	json_text(json, key);
+	yajl_gen_bool(json, value);
+}
+
+void json_begin_map(yajl_gen json, const char *key)
+{
+	json_text(json, key);
+	yajl_gen_map_open(json);
+}
+
+void json_begin_array(yajl_gen json, const char *key)
+{
+	json_text(json, key);
+	yajl_gen_array_open(json);
+}
