@@ -3,7 +3,7 @@
 # The sdepot command. What it writes to /out, ../tools/profiles.py gives to the real readers.
 . /guest/lib.sh
 
-DRIP='echo hello >/dev/drip; echo 1 >/dev/drip'
+DRIP='echo hello 2>/dev/null >/dev/drip; echo 1 >/dev/drip'
 
 # exits CODE ARGUMENT...: run the command, and keep what it prints in /tmp/said.
 exits() {

@@ -26,11 +26,11 @@ $(OUT)/profile.pb-c.c: profile.proto
 	mkdir -p $(OUT)
 	protoc-c --c_out=$(OUT) $<
 
-# For the test runner and the linters.
+# For the tests.
 packages:
 	@echo $(PACKAGES)
 
 flags: $(OUT)/profile.pb-c.c
-	@echo $(subst '",\",$(subst "',\",$(FLAGS)))
+	@echo $(filter-out -DVERSION%,$(FLAGS)) $(shell pkg-config --libs $(LIBS))
 
 .PHONY: packages flags

@@ -28,6 +28,7 @@ struct node {
 /* A thread's tables. Each index holds a row's number plus one. */
 struct track {
 	const struct thread *thread;
+	uint32_t tid;
 	GArray *samples, *markers, *nodes;
 	GPtrArray *strings, *functions;
 	GHashTable *string_index, *function_index, *node_index, *stack_index;
@@ -50,15 +51,21 @@ static struct {
 	uint64_t start, period, nr_allocations;
 	int64_t wall_start;
 	GPtrArray *tracks;
-	GHashTable *live;
+	GHashTable *live, *tids;
 	GArray *memory;
 } profile;
+
+/* The task's own, unless it has none or an earlier track has it. No task has one from 2^22 up. */
+static uint32_t unique_tid(uint32_t tid)
+{
+	return tid && g_hash_table_add(profile.tids, GUINT_TO_POINTER(tid)) ? tid : (1 << 22) + profile.tracks->len;
+}
 
 static struct track *track_of(struct thread *thread)
 {
 	if (!thread->data) {
 		struct track track = {
-			thread, g_array_new(false, false, sizeof(struct sample)),
+			thread, unique_tid(thread->tid), g_array_new(false, false, sizeof(struct sample)),
 			g_array_new(false, false, sizeof(struct marker)),
 			g_array_new(false, false, sizeof(struct node)), g_ptr_array_new(), g_ptr_array_new(),
 			g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL),
@@ -220,10 +227,11 @@ static void begin(struct output *out, uint64_t time, uint64_t period)
 	profile = (typeof(profile)){
 		out, time, period, .wall_start = g_get_real_time(), .tracks = g_ptr_array_new(),
 		.live = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+		.tids = g_hash_table_new(NULL, NULL),
 		.memory = g_array_new(false, false, sizeof(struct point)),
 	};
 	g_array_append_val(profile.memory, nothing);
-	main_thread = (struct thread){ .number = NONE, .name = "GeckoMain", .start = time };
+	main_thread = (struct thread){ .name = "GeckoMain", .start = time };
 	track_of(&main_thread);
 }
 
@@ -286,12 +294,6 @@ static void put_samples(yajl_gen json, const struct sample *sample, unsigned int
 	end_table(json);
 }
 
-/* Interrupts have tid 0, and a task that is renamed has two tracks. */
-static uint64_t unique_tid(const struct track *track)
-{
-	return track->thread->number == NONE ? PID : (track->thread->number + 1ULL) * 10000000 + track->thread->tid;
-}
-
 static void put_marker(yajl_gen json, const struct track *track, const struct marker *marker)
 {
 	yajl_gen_array_open(json);
@@ -305,7 +307,7 @@ static void put_marker(yajl_gen json, const struct track *track, const struct ma
 	if (marker->bytes) {
 		json_int_field(json, "size", marker->bytes);
 		json_int_field(json, "memoryAddress", marker->serial);
-		json_int_field(json, "threadId", unique_tid(track));
+		json_int_field(json, "threadId", track->tid);
 	}
 	if (marker->stack != NONE) {
 		json_begin_map(json, "stack");
@@ -340,7 +342,7 @@ static void put_track(yajl_gen json, struct track *track)
 	json_text_field(json, "processType", "default");
 	json_text_field(json, "processName", "kernel");
 	json_int_field(json, "pid", PID);
-	json_int_field(json, "tid", unique_tid(track));
+	json_int_field(json, "tid", track->tid);
 	json_text(json, "registerTime");
 	put_time(json, track->thread->start);
 	json_text(json, "unregisterTime");

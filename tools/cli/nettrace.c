@@ -15,7 +15,7 @@
 enum block { TRACE = 1, EVENTS, METADATA, SEQUENCE_POINT, STACKS, THREADS };
 enum kind { PROCESS = 1, MAPPING, SYMBOL, CPU, SAMPLE, MARKER, ALLOC, RESIZE, FREE, NR_KINDS };
 
-/* A field is a name after its type: n for a number, i for a signed one, and s for a string. */
+/* A field is a name after its type: n for a number, i for a signed one, s for UTF-8, u for UTF-16. */
 static const struct {
 	const char *provider;
 	unsigned int id;
@@ -27,7 +27,7 @@ static const struct {
 	[SYMBOL] = { "Universal.System", 4, "ProcessSymbol", "nId nMappingId nStartAddress nEndAddress sName" },
 	[CPU] = { "Universal.Events", 1, "cpu", "nValue" },
 	[SAMPLE] = { "Sdepot", 1, "Sample", "iDepotId iCpuNanoseconds iWakeups sState" },
-	[MARKER] = { "Sdepot", 2, "Marker", "iDepotId iDurationNanoseconds sText" },
+	[MARKER] = { "Sdepot", 2, "Marker", "iDepotId iDurationNanoseconds uText" },
 	[ALLOC] = { "Sdepot", 3, "Alloc", "iDepotId iHandle iBytes sClass" },
 	[RESIZE] = { "Sdepot", 4, "Resize", "iHandle iBytes" },
 	[FREE] = { "Sdepot", 5, "Free", "iHandle iBytes" },
@@ -67,6 +67,17 @@ static void put_text(const char *text)
 {
 	put_fixed(file.payload, strlen(text), 2);
 	g_string_append(file.payload, text);
+}
+
+/* In our own events, TraceEvent would take the bytes of UTF-8 for characters. */
+static void put_wide_text(const char *text)
+{
+	g_autofree gunichar2 *units = g_utf8_to_utf16(text, -1, NULL, NULL, NULL);
+	const gunichar2 *unit = units;
+
+	do
+		put_fixed(file.payload, *unit, 2);
+	while (*unit++);
 }
 
 /* Put the length of all that follows @start in front of it. */
@@ -193,7 +204,8 @@ static void put_kind(GString *block, enum kind kind)
 		size_t start = block->len;
 
 		put_name(block, *field + 1);
-		g_string_append(block, **field == 'n' ? "\x15" : **field == 'i' ? "\x0b" : "\x13\x17");
+		g_string_append(block, **field == 'n' ? "\x15" : **field == 'i' ? "\x0b" :
+				       **field == 'u' ? "\x12" : "\x13\x17");
 		prefix_length(block, start);
 	}
 	put_fixed(block, 0, 2);
@@ -269,7 +281,7 @@ static void add_event(const struct event *event)
 	case SDEPOT_EVENT_MARKER:
 		put_fixed(file.payload, raw->stack, 8);
 		put_fixed(file.payload, raw->a ? raw->time - raw->a : 0, 8);
-		put_text(event->text);
+		put_wide_text(event->text);
 		write_event(MARKER, event);
 		break;
 	case SDEPOT_EVENT_ALLOC:

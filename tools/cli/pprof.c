@@ -68,7 +68,9 @@ static uint64_t location(struct writer *writer, const struct frame *frame)
 		Pprof__Function *function = MESSAGE(Function, .id = id, .name = name, .system_name = name,
 						    .filename = string(writer, source.file));
 		Pprof__Line *line = MESSAGE(Line, .function_id = id, .line = source.line);
-		Pprof__Location *item = MESSAGE(Location, .id = id, .n_line = 1, .line = &line,
+		/* Made up, and the same within its mapping in every profile, so that they merge. */
+		uint64_t address = module_address(frame->function->module) + g_str_hash(frame->text);
+		Pprof__Location *item = MESSAGE(Location, .id = id, .n_line = 1, .line = &line, .address = address,
 						.mapping_id = mapping(writer, frame->function->module));
 
 		put(writer, MESSAGE(Profile, .n_function = 1, .function = &function, .n_location = 1,

@@ -29,6 +29,7 @@ class Job:
     what: Part | list[Part]  # in order
     packages: tuple[str, ...] = ()
     must_fail: str = ""  # for a planted fault: the failure that it has to cause
+    needs: tuple[str, ...] = ()  # kernels, or "tool", for a command on this machine
     tests: bool = True  # whether printing no test result is a failure
     timeout: int = 900
 
@@ -82,9 +83,9 @@ JOBS = [
     *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
     *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 
-    *(Job(f"viewers-{k}", "viewers", viewers(k), ("curl", "bzip2", "ca-certificates")) for k in STOCK),
+    *(Job(f"viewers-{k}", "viewers", viewers(k)) for k in STOCK),
 
-    Job("cli-fuzz", "evidence", ("make", "-s", "-C", "kunit/tools", "fuzz"), CLANG),
+    Job("cli-fuzz", "evidence", ("make", "-s", "-C", "kunit/tools", "fuzz"), CLANG, needs=("tool",)),
     *(Job(f"stock-{k}", "evidence" if k == "6.12" else "slow", stock_modules(k), ("iproute2",))
       for k in STOCK),
     Job("flood", "evidence", Guest("6.12", "flood.sh 400000 200000")),
@@ -108,7 +109,8 @@ JOBS = [
     *(Job(f"trace-{k}", "slow", Guest(k, "trace.sh 5000", ALL_MODULES, tool=True)) for k in DEBUG),
     *(Job(f"trace-million-{k}", "slow", Guest(k, "trace.sh 1000000", ALL_MODULES, tool=True))
       for k in STOCK),
-    *(Job(f"install-{route}", "slow", installed(route), PACKAGING) for route in ("deb", "git")),
+    *(Job(f"install-{route}", "slow", installed(route), PACKAGING, needs=("6.1", "tool"))
+      for route in ("deb", "git")),
     Job("debugfs-million", "slow", Guest("6.12", "debugfs.sh 1000000")),
     Job("names-1000", "slow", Guest("6.12", "names.sh 1000")),
     *(Job(f"differ-million-{k}", "slow", differ(k, 1_000_000)) for k in STOCK),
@@ -126,7 +128,7 @@ JOBS = [
         Guest("6.12", "bench-watch.sh slub_debug=U", BENCH, cmdline="slub_debug=U", icount=True),
         tests=False),
     Job("bench-trace", "bench", Guest("6.12", "bench-trace.sh", BENCH, icount=True), tests=False),
-    Job("bench-command", "bench", ("kunit/tools/bench.py",), ("time",), tests=False),
+    Job("bench-command", "bench", ("kunit/tools/bench.py",), ("time",), needs=("tool",), tests=False),
     Job("bench-scaling", "bench", userspace("scaling"), CLANG, tests=False),
 
     *(Job(f"lint-{name}", "lint", ("tools/vm/lint", name), packages) for name, packages in [
