@@ -10,8 +10,8 @@
 #define MAX_LINES	250000
 #define MAX_WORDS	1000000
 
-static int for_each_line(struct corpus *corpus, const char *name, const char *suffix,
-			 int (*parse)(struct corpus *corpus, char *line))
+static int each_line(struct corpus *corpus, const char *name, const char *suffix,
+		     int (*parse)(struct corpus *corpus, char *line))
 {
 	char path[64], *rest, *line;
 	void *text = vzalloc(MAX_TEXT + 1);
@@ -59,8 +59,8 @@ int corpus_load(struct corpus *corpus, const char *name)
 	};
 	if (!corpus->stacks || !corpus->words || !corpus->events)
 		return -ENOMEM;
-	return for_each_line(corpus, name, "stacks", parse_stack) ?:
-	       for_each_line(corpus, name, "events", parse_event);
+	return each_line(corpus, name, "stacks", parse_stack) ?:
+	       each_line(corpus, name, "events", parse_event);
 }
 
 void corpus_free(struct corpus *corpus)

@@ -24,10 +24,12 @@ module_param_named(fail_in, sdepot_fail_in.counter, int, 0600);
 #define fails() (!atomic_dec_if_positive(&sdepot_fail_in))
 
 #undef kvmalloc
+#undef kvmalloc_array
 #undef kzalloc
 #undef __vmalloc
 #undef alloc_percpu
 #define kvmalloc(size, gfp)	(fails() ? NULL : kvmalloc_node(size, gfp, NUMA_NO_NODE))
+#define kvmalloc_array(n, size, gfp) kvmalloc((n) * (size), gfp)
 #define kzalloc(size, gfp)	(fails() ? NULL : kzalloc_node(size, gfp, NUMA_NO_NODE))
 #define __vmalloc(size, gfp)	(fails() ? NULL : __vmalloc_noprof(size, gfp))
 #define alloc_percpu(type)	(fails() ? NULL : __alloc_percpu(sizeof(type), __alignof__(type)))

@@ -8,9 +8,10 @@
 #include <linux/module.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
+#include <linux/stacktrace.h>
 #include <linux/version.h>
 
-#define SDEPOT_BEFORE(major, minor) (LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
+#define SDEPOT_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
 
 /* The new shrinker, or NULL. */
 static inline struct shrinker *sdepot_shrinker_register(const struct shrinker *ops)
@@ -43,13 +44,17 @@ static inline void shrinker_free(struct shrinker *shrinker)
 }
 #endif
 
+/* Its start, and in @size its size. */
+static inline void *sdepot_module_text(const struct module *mod, bool init, unsigned long *size)
+{
 #if SDEPOT_BEFORE(6, 4)
-#define sdepot_module_text(mod)		(mod)->core_layout.base, (mod)->core_layout.text_size
-#define sdepot_module_init_text(mod)	(mod)->init_layout.base, (mod)->init_layout.text_size
+	*size = (init ? mod->init_layout : mod->core_layout).text_size;
+	return (init ? mod->init_layout : mod->core_layout).base;
 #else
-#define sdepot_module_text(mod)		(mod)->mem[MOD_TEXT].base, (mod)->mem[MOD_TEXT].size
-#define sdepot_module_init_text(mod)	(mod)->mem[MOD_INIT_TEXT].base, (mod)->mem[MOD_INIT_TEXT].size
+	*size = mod->mem[init ? MOD_INIT_TEXT : MOD_TEXT].size;
+	return mod->mem[init ? MOD_INIT_TEXT : MOD_TEXT].base;
 #endif
+}
 
 #if SDEPOT_BEFORE(6, 2) || !defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define SDEPOT_FTRACE_ARGS		FTRACE_OPS_FL_SAVE_REGS
@@ -101,12 +106,16 @@ static inline void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*f
 #define SDEPOT_PROCESS_EXIT_ARGS	struct task_struct *task, bool group_dead
 #endif
 
-/* Not exported before. */
+/* 0 frames where the kernel does not export the means. */
+static inline unsigned int sdepot_stack_of_task(struct task_struct *task, unsigned long *frames,
+						unsigned int max)
+{
 #if SDEPOT_BEFORE(6, 7)
-#define sdepot_stack_of_task(task, frames, max)	0
+	return 0;
 #else
-#define sdepot_stack_of_task(task, frames, max)	stack_trace_save_tsk(task, frames, max, 0)
+	return stack_trace_save_tsk(task, frames, max, 0);
 #endif
+}
 
 /* The hooks were checked against the allocators of these kernels. Later ones have others. */
 #define SDEPOT_KNOWN_ALLOCATORS		SDEPOT_BEFORE(6, 13)

@@ -20,7 +20,7 @@
 #define HEADING		"id %u\n"
 #define BY_ID_SHIFT	20
 
-static_assert(SDEPOT_MAX_TEXT < BIT(BY_ID_SHIFT));
+static_assert(BIT(BY_ID_SHIFT) > SDEPOT_MAX_TEXT);
 
 static struct dentry *root;
 

@@ -7,8 +7,8 @@
 #include "depot.h"
 
 #define ONE(i)			(frames[i] = block->addr[index[i]])
-#define COPY(i, j, k, l)	(ONE(i), ONE(j), ONE(k), ONE(l))
-#define COPY_FROM(i)		COPY(i, (i) + 1, (i) + 2, (i) + 3)
+#define COPY(i, j, k, l)	(ONE(i), ONE(j), ONE(k), ONE(l), true)
+#define COPY_FROM(i)		((void)COPY(i, (i) + 1, (i) + 2, (i) + 3))
 
 static __always_inline void copy_run(unsigned long *frames, const struct sdepot_block *block,
 				     const u16 *index, size_t nr)

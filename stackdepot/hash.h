@@ -43,6 +43,7 @@ static __always_inline u32 sdepot_hash(const struct sdepot_seed *seed, const uns
 #define ABSORB(i, j, k, l) ({					\
 	a = sdepot_mix(a ^ FRAME(i), key ^ FRAME(j));		\
 	b = sdepot_mix(b ^ FRAME(k), key ^ FRAME(l));		\
+	true;							\
 })
 	sdepot_by_fours(nr, ABSORB);
 #undef ABSORB

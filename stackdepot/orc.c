@@ -108,8 +108,9 @@ static bool lasts(unsigned long ip)
 		if ((unsigned long)&mod->list < MODULES_VADDR)
 			continue;
 		if (within_module_core(ip - 1, mod))
-			return data_race(mod->state) == MODULE_STATE_LIVE ||
-			       data_race(mod->state) == MODULE_STATE_COMING;
+			/* The module loader writes it plainly. */
+			return BIT(data_race(mod->state)) &
+			       (BIT(MODULE_STATE_LIVE) | BIT(MODULE_STATE_COMING));
 	}
 	return false;
 }
@@ -121,6 +122,7 @@ static bool lasts(unsigned long ip)
 static bool graph_traced(void)
 {
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	/* Another CPU may be giving us a return stack, which is empty as yet. */
 	return data_race(current->ret_stack && current->curr_ret_depth >= 0);
 #else
 	return false;

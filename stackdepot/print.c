@@ -7,8 +7,8 @@
 
 #define LINE "  %s\n"
 
-static int for_each_line(struct sdepot *depot, sdepot_id_t id, unsigned int skip,
-			 void (*emit)(void *to, const char *line), void *to)
+static int each_line(struct sdepot *depot, sdepot_id_t id, unsigned int skip,
+		     void (*emit)(void *to, const char *line), void *to)
 {
 	const struct sdepot_slot *slot;
 	char name[SDEPOT_NAME_LEN];
@@ -47,7 +47,7 @@ static void to_log(void *unused, const char *line)
  */
 int sdepot_print(struct sdepot *depot, sdepot_id_t id)
 {
-	return for_each_line(depot, id, 0, to_log, NULL);
+	return each_line(depot, id, 0, to_log, NULL);
 }
 EXPORT_SYMBOL_GPL(sdepot_print);
 
@@ -88,7 +88,7 @@ int sdepot_snprint(struct sdepot *depot, sdepot_id_t id, char *buf, size_t size)
 		return -EINVAL;
 	if (size)
 		*buf = '\0';
-	return for_each_line(depot, id, 0, to_buffer, &b) ?: b.len;
+	return each_line(depot, id, 0, to_buffer, &b) ?: b.len;
 }
 EXPORT_SYMBOL_GPL(sdepot_snprint);
 
@@ -99,5 +99,5 @@ static void to_seq(void *seq, const char *line)
 
 int sdepot_seq_print(struct seq_file *seq, struct sdepot *depot, sdepot_id_t id, unsigned int skip)
 {
-	return for_each_line(depot, id, skip, to_seq, seq);
+	return each_line(depot, id, skip, to_seq, seq);
 }

@@ -63,23 +63,25 @@ static inline void sdepot_record_set_cut(struct sdepot_record *record)
 }
 
 /*
- * Run @step for each frame below @nr, four at a time. The last four overlap those
- * before, since a few repeated steps cost less than one mispredicted branch over
- * the remainder. So @step must bear being repeated, and @nr is at least 1.
+ * Whether @step is true for each frame below @nr, taken four at a time. The last four
+ * overlap the others, since a few repeated steps cost less than one mispredicted branch
+ * over the remainder. So @step must bear being repeated, and @nr is at least 1.
  */
-#define sdepot_by_fours(nr, step) do {				\
-	long __i = (long)(nr) - 4;				\
-								\
-	if (likely(__i >= 0)) {					\
-		do {						\
-			/* One counter is all that it needs. */	\
-			OPTIMIZER_HIDE_VAR(__i);		\
-			step(__i, __i + 1, __i + 2, __i + 3);	\
-		} while ((__i -= 4) > 0);			\
-		step(0, 1, 2, 3);				\
-	} else {						\
-		step(0, (__i + 4) / 2, __i + 3, 0);		\
-	}							\
-} while (0)
+#define sdepot_by_fours(nr, step) ({					\
+	long __i = (long)(nr) - 4;					\
+	bool __ok;							\
+									\
+	if (likely(__i >= 0)) {						\
+		do {							\
+			/* One counter is all that it needs. */		\
+			OPTIMIZER_HIDE_VAR(__i);			\
+			__ok = step(__i, __i + 1, __i + 2, __i + 3);	\
+		} while (__ok && (__i -= 4) > 0);			\
+		__ok = __ok && step(0, 1, 2, 3);			\
+	} else {							\
+		__ok = step(0, (__i + 4) / 2, __i + 3, 0);		\
+	}								\
+	__ok;								\
+})
 
 #endif /* _SDEPOT_RECORD_H */

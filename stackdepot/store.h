@@ -79,9 +79,18 @@ static __always_inline struct sdepot_block *sdepot_block(const struct sdepot_sto
 	return rcu_dereference_raw(store->blocks[n]);
 }
 
-#define sdepot_for_each_block(block, n, store)			\
-	for ((n) = 0; (n) < (store)->max_blocks; (n)++)		\
-		if (!((block) = sdepot_block(store, n))) {} else
+/* The first block from number @n up, which is then its number, or NULL. */
+static inline struct sdepot_block *sdepot_next_block(const struct sdepot_store *store, u32 *n)
+{
+	struct sdepot_block *block = NULL;
+
+	while (*n < store->max_blocks && !(block = sdepot_block(store, *n)))
+		++*n;
+	return block;
+}
+
+#define sdepot_for_each_block(block, n, store) \
+	for ((n) = 0; ((block) = sdepot_next_block(store, &(n))); (n)++)
 
 /* A record's place is its block's number, then its offset. It is never 0. */
 static __always_inline struct sdepot_block *sdepot_block_at(const struct sdepot_store *store,
@@ -109,23 +118,18 @@ static __always_inline bool sdepot_store_equal(const struct sdepot_store *store,
 
 	if (unlikely(record->nr != nr))
 		return false;
-#define COMPARE(i, j, k, l) ({						\
-	if (unlikely(DIFF(i) || DIFF(j) || DIFF(k) || DIFF(l)))		\
-		return false;						\
-})
-	if (likely(!record->shared)) {
-#define DIFF(i) (block->addr[index[i]] != frames[i])
-		sdepot_by_fours(nr, COMPARE);
-#undef DIFF
-	} else {
+#define ALL_SAME(i, j, k, l) likely(SAME(i) && SAME(j) && SAME(k) && SAME(l))
+	if (unlikely(record->shared)) {
 		struct sdepot_halves halves = sdepot_record_halves(record);
 
-#define DIFF(i) (block->addr[sdepot_halves_index(halves, i)] != frames[i])
-		sdepot_by_fours(nr, COMPARE);
-#undef DIFF
+#define SAME(i) (block->addr[sdepot_halves_index(halves, i)] == frames[i])
+		return sdepot_by_fours(nr, ALL_SAME);
+#undef SAME
 	}
-#undef COMPARE
-	return true;
+#define SAME(i) (block->addr[index[i]] == frames[i])
+	return sdepot_by_fours(nr, ALL_SAME);
+#undef SAME
+#undef ALL_SAME
 }
 
 int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget);

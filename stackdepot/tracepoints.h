@@ -13,7 +13,7 @@ struct tracepoint_hook {
 
 /* The probe is on_@name(). One that is attached by name has no type check but this. */
 #define TRACEPOINT(name) \
-	{ #name, on_##name + 0 * sizeof((check_trace_callback_type_##name(on_##name), 0)) }
+	{ #name, (void *)on_##name + 0 * sizeof((check_trace_callback_type_##name(on_##name), 0)) }
 
 static inline void match_tracepoint(struct tracepoint *tracepoint, void *data)
 {

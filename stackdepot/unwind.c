@@ -212,8 +212,11 @@ struct sdepot_unwind_stats sdepot_unwind_read_stats(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		sum.frames += data_race(per_cpu(stats, cpu).frames);
-		sum.fallbacks += data_race(per_cpu(stats, cpu).fallbacks);
+		/* Only statistics. */
+		struct sdepot_unwind_stats one = data_race(per_cpu(stats, cpu));
+
+		sum.frames += one.frames;
+		sum.fallbacks += one.fallbacks;
 	}
 	return sum;
 }

@@ -4,6 +4,7 @@
  * rests for the remainder, and it keeps a cup of every other round until it is unloaded.
  */
 #include <linux/delay.h>
+#include <linux/hrtimer.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/sched/task.h>

@@ -148,9 +148,17 @@ static int with_corpus(const char *name, void (*fn)(void))
 	return err;
 }
 
+static void hit_among(u32 nr)
+{
+	u32 n;
+
+	for (n = 0; n < 100000; n++)
+		wrong += !save_stack(depot, nth_stack(n * 7919 % nr), 0);
+}
+
 static void as_it_grows(void)
 {
-	u32 stored = 0, end, n;
+	u32 stored = 0, end;
 
 	sdepot_destroy(depot);
 	depot = sdepot_create("bench", &(struct sdepot_config){ SZ_1G });
@@ -159,8 +167,7 @@ static void as_it_grows(void)
 
 		for (; stored < end; stored++, cond_resched())
 			wrong += !save_stack(depot, nth_stack(stored), GFP_KERNEL);
-		measure(cost, for (n = 0; n < 100000; n++)
-			wrong += !save_stack(depot, nth_stack(n * 7919 % end), 0));
+		measure(cost, hit_among(end));
 		pr_err("making a stack and hitting it among %u: %llu\n", end, cost / 100000);
 	}
 }

@@ -7,15 +7,21 @@
 
 #define ROUNDS 20000
 
+static void annotate(void)
+{
+	int i;
+
+	for (i = 0; i < ROUNDS; i++) {
+		sdepot_label_scope("label");
+		sdepot_instant("marker", true);
+	}
+}
+
 static int get_cost(char *buf, const struct kernel_param *kp)
 {
 	u64 cost = U64_MAX;
-	int i;
 
-	measure(cost, for (i = 0; i < ROUNDS; i++) {
-		sdepot_label_scope("label");
-		sdepot_instant("marker", true);
-	});
+	measure(cost, annotate());
 	return sysfs_emit(buf, "%llu\n", cost / ROUNDS);
 }
 module_param_call(cost, NULL, get_cost, NULL, 0400);

@@ -42,7 +42,7 @@ static int bpf(int command, union bpf_attr attr)
 	int fd = syscall(SYS_bpf, command, &attr, sizeof(attr));
 
 	if (fd < 0)
-		err(1, "bpf command %d", command);
+		err(1, "%s command %d", __func__, command);
 	return fd;
 }
 

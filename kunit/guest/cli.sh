@@ -170,7 +170,7 @@ ids_are_shown_under_lockdown() {
 	said 'not signed'
 }
 
-cd /ko
+cd /ko || exit
 check a_leak_is_named_by_function_and_line
 check a_clean_driver_exits_0
 check dependencies_come_and_go

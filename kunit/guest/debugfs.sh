@@ -95,7 +95,7 @@ only_root_may_look() {
 	echo 'nobody:x:65534:65534::/:/bin/sh' >/etc/passwd
 	chmod 755 /sys/kernel/debug
 	su nobody -c "ls $D/puppet"
-	for file in $(find "$D" -type f | xargs); do
+	for file in "$D"/stats "$D"/unwinder "$D"/*/*; do
 		fails_with 'Permission denied' su nobody -c "cat $file"
 	done
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2317
 # Fail each allocation of each operation in turn; see ../failing.h. kmemleak has the last word.
 . /guest/lib.sh
 

@@ -5,6 +5,6 @@
 load sdepot
 load notes
 stty onlcr
-cd "$D"
+cd "$D" || exit
 echo "sdepot and the example driver are loaded; the modules are in /ko. Try 'sdepot --help'. Leave with 'exit'."
 setsid cttyhack sh || true

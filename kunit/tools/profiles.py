@@ -13,6 +13,7 @@ from pathlib import Path
 
 from harness import SDEPOT, output, run_tests
 
+FRAME = r"  (?:\(unloaded\) )?(.*?)(?:\+0x\S+(?: \[(.*)\])?)?"
 ODD = 'a b;"c"\\\x1b[31m& 12'
 ODD_DUMP = f"""version: 1
 
@@ -28,7 +29,7 @@ def in_debugfs():
     found = Counter()
     for block in Path("dump").read_text().split("\n\n")[1:-1]:
         heading, *lines = block.splitlines()
-        frames = [re.fullmatch(r"  (?:\(unloaded\) )?(.*?)(?:\+0x\S+(?: \[(.*)\])?)?", line) for line in lines]
+        frames = [re.fullmatch(FRAME, line) for line in lines]
         found[tuple((f[1], f[2] or "vmlinux") for f in frames)] += int(heading.split()[5])
     assert len(+found) > 30
     return +found

@@ -109,8 +109,9 @@ typedef struct { long counter; } atomic_long_t;
 #define spin_acquire(...)		((void)0)
 #define spin_release(...)		((void)0)
 #define lockdep_assert_held(lock)	assert(mutex_is_locked(lock))
+struct task_struct { int flags; };
 #define PF_MEMALLOC			1
-#define current				(&(struct { int flags; }){ 0 })
+#define current				(&(struct task_struct){ 0 })
 
 struct mutex { pthread_mutex_t lock; bool locked; };
 #define mutex_init(m)		pthread_mutex_init(&(m)->lock, NULL)

@@ -131,7 +131,7 @@ static int sum_up(struct sdepot_report *report, struct sdepot_ledger *ledger,
 	struct sdepot_row *row;
 	unsigned long id;
 
-	report->rows = kvmalloc(report->nr_rows * sizeof(row), GFP_KERNEL);
+	report->rows = kvmalloc_array(report->nr_rows, sizeof(row), GFP_KERNEL);
 	if (!report->rows)
 		return -ENOMEM;
 	report->nr_rows = 0;

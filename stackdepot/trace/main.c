@@ -149,7 +149,7 @@ static void show_stats(struct seq_file *seq)
 		unsigned long sum = 0;
 
 		for_each_possible_cpu(cpu)
-			sum += data_race(per_cpu(trace_counters[i], cpu));
+			sum += READ_ONCE(per_cpu(trace_counters[i], cpu));
 		seq_printf(seq, "%s: %lu\n", keys[i], sum);
 	}
 }

@@ -157,7 +157,7 @@ static void tell_of_losses(struct reader *reader)
 
 	for_each_possible_cpu(cpu) {
 		struct cpu_state *state = per_cpu_ptr(reader->rec->cpus, cpu);
-		unsigned long more = data_race(state->lost) - state->lost_told;
+		unsigned long more = READ_ONCE(state->lost) - state->lost_told;
 
 		if (!more || reader->len >= BATCH)
 			continue;

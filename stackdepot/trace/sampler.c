@@ -23,16 +23,16 @@ static struct hrtimer parked_timer;
 static int hotplug_state;
 static u64 period;
 
-/* @traced, locked, if it is being sampled or timed. Interrupts are off. */
-static struct traced *lock_timed(struct traced *traced)
+/* Lock any @traced if it is being sampled or timed. Interrupts are off. */
+static __always_inline bool lock_timed(struct traced *traced)
 {
 	if (!traced || !rcu_access_pointer(trace_active))
-		return NULL;
+		return false;
 	raw_spin_lock(&traced->lock);
 	if (READ_ONCE(traced->features) & TIMED)
-		return traced;
+		return true;
 	raw_spin_unlock(&traced->lock);
-	return NULL;
+	return false;
 }
 
 static void charge(struct traced *traced, bool on_cpu)
@@ -59,16 +59,16 @@ static void park(void *data, const unsigned long *frames, unsigned int nr)
 static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 			    struct task_struct *next, unsigned int prev_state)
 {
-	struct traced *traced = lock_timed(traced_find(prev));
+	struct traced *traced = traced_find(prev);
 
-	if (traced) {
+	if (lock_timed(traced)) {
 		charge(traced, false);
 		if (READ_ONCE(traced->features) & SDEPOT_SAMPLING)
 			sdepot_with_stack(1, park, traced);
 		raw_spin_unlock(&traced->lock);
 	}
-	traced = lock_timed(traced_find(next));
-	if (traced) {
+	traced = traced_find(next);
+	if (lock_timed(traced)) {
 		charge(traced, true);
 		raw_spin_unlock(&traced->lock);
 	}
@@ -76,9 +76,9 @@ static void on_sched_switch(void *data, bool preempt, struct task_struct *prev,
 
 static void on_sched_wakeup(void *data, struct task_struct *task)
 {
-	struct traced *traced = lock_timed(traced_find(task));
+	struct traced *traced = traced_find(task);
 
-	if (traced) {
+	if (lock_timed(traced)) {
 		traced->wakeups++;
 		raw_spin_unlock(&traced->lock);
 	}
@@ -97,8 +97,8 @@ void sampler_park_sleeper(struct task_struct *task)
 		nr = sdepot_stack_of_task(task, frames, ARRAY_SIZE(frames));
 	local_irq_disable();
 	/* If it has run since, these may be wrong, but it has been seen to. */
-	traced = lock_timed(nr ? traced_find(task) : NULL);
-	if (traced) {
+	traced = nr ? traced_find(task) : NULL;
+	if (lock_timed(traced)) {
 		if (!traced->parked && !traced->on_cpu && !task_is_running(task) &&
 		    READ_ONCE(traced->features) & SDEPOT_SAMPLING)
 			traced->parked = sdepot_get(trace_depot, frames, nr, GFP_NOWAIT);
@@ -139,9 +139,9 @@ static void sample_frames(void *traced, const unsigned long *frames, unsigned in
 
 static enum hrtimer_restart sample_running(struct hrtimer *timer)
 {
-	struct traced *traced = lock_timed(traced_find(current));
+	struct traced *traced = traced_find(current);
 
-	if (traced) {
+	if (lock_timed(traced)) {
 		charge(traced, true);
 		if (READ_ONCE(traced->features) & SDEPOT_SAMPLING)
 			sdepot_with_interrupted_stack(get_irq_regs(), sample_frames, traced);

@@ -49,6 +49,7 @@ struct traced *traced_next(unsigned int *cursor)
 {
 	unsigned int i;
 
+	/* The bits are only a short cut to the keys. */
 	while ((i = data_race(find_next_bit(in_use, NR_PLACES, *cursor))) < NR_PLACES) {
 		*cursor = i + 1;
 		/* Pairs with add(). */

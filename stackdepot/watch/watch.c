@@ -31,12 +31,17 @@ static void set_text(struct watch_text *text, const void *start, unsigned long s
 
 static void bind(struct watch *watch, const struct module *mod, bool from_init)
 {
+	unsigned long size;
+	const void *start = sdepot_module_text(mod, false, &size);
+
 	watch->mod = mod;
 	WRITE_ONCE(watch->loads, watch->loads + 1);
 	WRITE_ONCE(watch->from_init, watch->from_init && from_init);
-	set_text(&watch->text, sdepot_module_text(mod));
-	if (from_init)
-		set_text(&watch->init_text, sdepot_module_init_text(mod));
+	set_text(&watch->text, start, size);
+	if (from_init) {
+		start = sdepot_module_text(mod, true, &size);
+		set_text(&watch->init_text, start, size);
+	}
 }
 
 /* find_module() is not exported, but each module has a kobject beside ours. */

@@ -58,7 +58,7 @@ static const struct command {
 
 static const struct command *const end = commands + G_N_ELEMENTS(commands);
 
-static void usage(FILE *to)
+static void print_help(FILE *to)
 {
 	fputs("Usage: sdepot COMMAND [OPTION...] [ARGUMENT...]\n\n"
 	      "See which stacks hold kernel memory, and find a driver's leaks.\n\nCommands:\n", to);
@@ -110,7 +110,7 @@ int main(int argc, char **argv)
 
 	setlocale(LC_CTYPE, "");
 	if (argc < 2 || g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, argv[1])) {
-		usage(argc < 2 ? stderr : stdout);
+		print_help(argc < 2 ? stderr : stdout);
 		return argc < 2 ? EXIT_ERROR : 0;
 	}
 	if (!strcmp(argv[1], "--version"))

@@ -12,7 +12,7 @@ struct writer {
 };
 
 #define MESSAGE(type, ...) \
-	(&(Pprof__##type){ .base = PROTOBUF_C_MESSAGE_INIT(&DESCRIPTOR_##type), __VA_ARGS__ })
+	(&(Pprof__##type) { .base = PROTOBUF_C_MESSAGE_INIT(&DESCRIPTOR_##type), __VA_ARGS__ })
 #define DESCRIPTOR_Profile	pprof__profile__descriptor
 #define DESCRIPTOR_ValueType	pprof__value_type__descriptor
 #define DESCRIPTOR_Sample	pprof__sample__descriptor
@@ -88,7 +88,7 @@ static void sample(struct writer *writer, const struct site *site, struct amount
 		MESSAGE(Label, .key = string(writer, "allocator"), .str = string(writer, site->allocator)),
 	};
 	g_autofree uint64_t *ids = g_new(uint64_t, site->nr_frames);
-	Pprof__Sample *item = MESSAGE(Sample, .n_location_id = site->nr_frames, .location_id = ids,
+	__auto_type item = MESSAGE(Sample, .n_location_id = site->nr_frames, .location_id = ids,
 				      .n_value = 4, .value = values, .n_label = 2, .label = labels);
 
 	for (unsigned int i = 0; i < site->nr_frames; i++)

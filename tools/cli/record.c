@@ -64,7 +64,7 @@ static unsigned int parse_features(void)
 static char *parse_pids(void)
 {
 	g_autofree char *all = options.pids ? g_strjoinv(",", options.pids) : g_strdup("");
-	g_auto(GStrv) words = g_strsplit_set(all, ", \n", 0);
+	g_auto(GStrv) words = g_strsplit_set(all, " ,\n", 0);
 	GString *list = g_string_new("0");
 	uint64_t pid;
 

@@ -97,8 +97,8 @@ static bool matches_frame(GPtrArray *suppressions, const struct frame *frame)
 {
 	/* Suffixes such as .isra.0 are the compiler's, and not part of the name. */
 	g_autofree char *plain = g_strndup(frame->function->name, strcspn(frame->function->name, "."));
-	const char *names[] = { frame->function->name, plain, frame->function->module->name,
-				source_of(frame).file };
+	const char *names[4] = { frame->function->name, plain, frame->function->module->name,
+				 source_of(frame).file };
 	bool any = false;
 
 	for (size_t n = 0; n < G_N_ELEMENTS(names) && names[n]; n++) {

@@ -9,8 +9,15 @@
 #define STACKS_PER_ROW	2
 #define CALLERS		3	/* frames shown beyond the row's own */
 
-#define AMOUNT		"%" PRIu64 " byte%s in %" PRIu64 " allocation%s"
-#define amount_of(a)	(a).bytes, plural((a).bytes), (a).allocs, plural((a).allocs)
+/* Good until the next call. */
+static const char *amount_of(struct amount amount)
+{
+	static char text[80];
+
+	snprintf(text, sizeof(text), "%" PRIu64 " byte%s in %" PRIu64 " allocation%s", amount.bytes,
+		 plural(amount.bytes), amount.allocs, plural(amount.allocs));
+	return text;
+}
 
 static void print_verdict(const struct report *report)
 {
@@ -22,14 +29,14 @@ static void print_verdict(const struct report *report)
 		printf(": %s leaked nothing%s", name, report->suppressed.allocs ? " that is not suppressed" : "");
 	} else if (report->verdict == LEAKS) {
 		print_in(RED, "LEAKS");
-		printf(": %s leaked " AMOUNT, name, amount_of(report->held));
+		printf(": %s leaked %s", name, amount_of(report->held));
 	} else if (report->verdict == INCONCLUSIVE) {
 		print_in(YELLOW, "INCONCLUSIVE");
-		printf(": %s seems to have left " AMOUNT, name, amount_of(report->held));
+		printf(": %s seems to have left %s", name, amount_of(report->held));
 	} else if (report->verdict == WAITING) {
 		printf("%s has not been loaded yet", name);
 	} else {
-		printf("%s holds " AMOUNT, name, amount_of(report->held));
+		printf("%s holds %s", name, amount_of(report->held));
 	}
 	if (report->held.allocs != report->direct.allocs)
 		printf(" (%" PRIu64 " bytes through kernel interfaces)", report->held.bytes - report->direct.bytes);
@@ -83,7 +90,7 @@ static void print_stacks(const struct row *row, unsigned int number)
 		unsigned int end = site->nr_frames;
 
 		print_in(BOLD, "\n#%u", number);
-		printf(" " AMOUNT "\n", amount_of(site->live));
+		printf(" %s\n", amount_of(site->live));
 		for (unsigned int n = 0; n < end; n++) {
 			const struct frame *frame = site->frames[n];
 
@@ -113,9 +120,9 @@ static void print_coverage(const struct report *report)
 		printf(", since the watch began");
 	puts(".");
 	if (report->cached.allocs)
-		printf("Kept by the kernel for reuse, and no leak: " AMOUNT ".\n", amount_of(report->cached));
+		printf("Kept by the kernel for reuse, and no leak: %s.\n", amount_of(report->cached));
 	if (report->suppressed.allocs)
-		printf("Suppressed: " AMOUNT ".\n", amount_of(report->suppressed));
+		printf("Suppressed: %s.\n", amount_of(report->suppressed));
 	for (unsigned int i = 0; i < report->suppressions->len; i++) {
 		const struct suppression *suppression = report->suppressions->pdata[i];
 

@@ -133,5 +133,5 @@ JOBS = [
 
     *(Job(f"lint-{name}", "lint", ("tools/vm/lint", name), packages) for name, packages in [
         ("checkpatch", ("perl", "git")), ("sparse", ("sparse",)),
-        ("scripts", ("shellcheck", "flake8", "mypy", "git")), ("manual", ("python3-sphinx",))]),
+        ("scripts", ("shellcheck", "flake8", "mypy", "git")), ("manual", ("python3-sphinx", "groff-base", "perl"))]),
 ]
