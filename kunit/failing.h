@@ -35,7 +35,7 @@ module_param_named(fail_in, sdepot_fail_in.counter, int, 0600);
 #define alloc_percpu(type)	(fails() ? NULL : __alloc_percpu(sizeof(type), __alignof__(type)))
 #define shrinker_alloc(...)	(fails() ? NULL : shrinker_alloc(__VA_ARGS__))
 #define memdup_user_nul(...)	(fails() ? ERR_PTR(-ENOMEM) : memdup_user_nul(__VA_ARGS__))
-#define xa_store(...)		(fails() ? NULL : xa_store(__VA_ARGS__))
+#define xa_store(...)		(fails() ? xa_mk_internal(-ENOMEM) : xa_store(__VA_ARGS__))
 #define single_open(...)	(fails() ? -ENOMEM : single_open(__VA_ARGS__))
 #define seq_open_private(...)	(fails() ? -ENOMEM : seq_open_private(__VA_ARGS__))
 #undef devm_add_action_or_reset

@@ -140,9 +140,10 @@ static void churn(void *ledger, unsigned int thread)
 	}
 }
 
+/* With so small a reserve, callers often take the entry that another had counted on. */
 static void totals_are_exact_on_all_cpus(struct kunit *test)
 {
-	struct sdepot_ledger *ledger = test_ledger(test, NULL);
+	struct sdepot_ledger *ledger = test_ledger(test, &(struct sdepot_ledger_config){ .reserve = 1 });
 	u64 live = nr_test_threads() * PER_THREAD;
 	struct sdepot_ledger_stats stats;
 

@@ -12,10 +12,11 @@
 
 #define NR_LEVELS	4			/* task, softirq, hardirq, NMI */
 #define NR_FRAMES	(SDEPOT_MAX_FRAMES + 1)	/* one more shows that there was a cut */
+#define HANDLER_FRAMES	32			/* before those that an interrupt interrupted */
 
 struct scratch {
 	unsigned int level;	/* whatever interrupts us puts it back as it was */
-	unsigned long frames[NR_LEVELS][NR_FRAMES];
+	unsigned long frames[NR_LEVELS][NR_FRAMES + HANDLER_FRAMES];
 };
 
 static struct scratch __percpu *scratch;
@@ -141,14 +142,14 @@ bool sdepot_with_interrupted_stack(struct pt_regs *regs, sdepot_stack_fn fn, voi
 	rcu_read_lock_sched_notrace();
 	frames = enter();
 	if (frames && regs && !user_mode(regs))
-		nr = stack_trace_save(frames, NR_FRAMES, 0);
+		nr = stack_trace_save(frames, NR_FRAMES + HANDLER_FRAMES, 0);
 	while (first < nr && frames[first] != instruction_pointer(regs))
 		first++;
 	/* A frame is named by the byte before it, as befits a return address. */
 	if (first < nr)
 		frames[first]++;
 	if (frames)
-		fn(data, frames + first, nr - first);
+		fn(data, frames + first, min_t(u32, nr - first, NR_FRAMES));
 	leave();
 	rcu_read_unlock_sched_notrace();
 	return frames;

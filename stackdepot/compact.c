@@ -18,6 +18,7 @@ struct compaction {
 	struct sdepot_load load;	/* of @group */
 	size_t size;			/* that @group is likely to need at most */
 	size_t released;
+	size_t put_off;			/* bytes of blocks that the kernel had no memory to repack */
 };
 
 /* The size of a block that holds @load with nothing shared. */
@@ -128,7 +129,7 @@ static bool repack(struct compaction *c, struct sdepot_packer *packer)
 {
 	const struct sdepot_table *table = &c->depot->table;
 	struct sdepot_block *block, *new;
-	size_t cost = 0;
+	size_t cost = 0, new_cost;
 	u32 n;
 
 	for (block = c->group; block; block = block->next, cond_resched()) {
@@ -137,15 +138,20 @@ static bool repack(struct compaction *c, struct sdepot_packer *packer)
 					  sdepot_stack_in(table, sdepot_slot(&table->ids, n)));
 		cost += cost_of(block);
 	}
-	if (sdepot_packer_plan(packer) >= cost) {
+	new_cost = sdepot_packer_plan(packer);
+	if (new_cost >= cost) {
 		for (block = c->group; block; block = block->next)
 			block->packed = true;
 		return false;
 	}
 
-	new = sdepot_packer_write(packer, c->depot, c->gfp);
-	if (!new)
+	if (new_cost > c->depot->budget.max - sdepot_budget_used(&c->depot->budget))
 		return false;
+	new = sdepot_packer_write(packer, c->depot, c->gfp);
+	if (!new) {
+		c->put_off += cost;
+		return false;
+	}
 	if (!move_records(c, packer, new)) {
 		sdepot_kept_drop(c->depot, new);
 		sdepot_budget_free(&c->depot->budget, new, new->size);
@@ -166,7 +172,10 @@ static void flush_group(struct compaction *c)
 	struct sdepot_packer packer;
 
 	if (block && (block->next || wants_repacking(block))) {
-		if (!sdepot_packer_init(&packer, &c->load, c->gfp) && repack(c, &packer)) {
+		if (sdepot_packer_init(&packer, &c->load, c->gfp) || !c->next_slot) {
+			for (; block; block = block->next)
+				c->put_off += cost_of(block);
+		} else if (repack(c, &packer)) {
 			for (; block; block = next) {
 				next = block->next;
 				free_block(c, block);
@@ -184,10 +193,10 @@ static struct sdepot_load sum(struct sdepot_load a, struct sdepot_load b)
 	return (struct sdepot_load){ a.stacks + b.stacks, a.frames + b.frames, a.addrs + b.addrs };
 }
 
-/* Return the bytes released. */
-size_t sdepot_compact(struct sdepot *depot, gfp_t gfp)
+/* -ENOMEM if some blocks were left for a later pass. */
+int sdepot_compact(struct sdepot *depot, gfp_t gfp, size_t *released)
 {
-	const struct sdepot_store *store = &depot->table.store;
+	struct sdepot_store *store = &depot->table.store;
 	struct compaction c = { depot, gfp };
 	struct sdepot_block *block;
 	u32 n;
@@ -201,7 +210,7 @@ size_t sdepot_compact(struct sdepot *depot, gfp_t gfp)
 
 	sdepot_for_each_block(block, n, store) {
 		/* Small blocks join in, so that survivors do not end up with one each. */
-		if (!block->first || !c.next_slot ||
+		if (!block->first ||
 		    (!wants_repacking(block) && likely_size(block) > store->max_size / 2))
 			continue;
 		/* The new block must suit what the budget holds back, and its offsets their bits. */
@@ -215,5 +224,7 @@ size_t sdepot_compact(struct sdepot *depot, gfp_t gfp)
 	}
 	flush_group(&c);
 	kvfree(c.next_slot);
-	return c.released;
+	atomic_long_add(c.put_off, &store->loose);
+	*released = c.released;
+	return c.put_off ? -ENOMEM : 0;
 }

@@ -34,6 +34,7 @@ struct sdepot {
 
 	/* For reclaiming, moving or retiring stacks. Its holder allocates with GFP_NOIO. */
 	struct mutex rewrite_lock;
+	bool compacting;	/* under it, but read by anyone */
 	struct work_struct reclaim_work;
 	struct rb_root texts;
 
@@ -63,10 +64,10 @@ gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp);
 
 /* reclaim.c */
 unsigned long sdepot_reclaimable(const struct sdepot *depot);
-void sdepot_reclaim(struct sdepot *depot, gfp_t gfp);
+int sdepot_reclaim(struct sdepot *depot, gfp_t gfp);
 
 /* compact.c */
-size_t sdepot_compact(struct sdepot *depot, gfp_t gfp);
+int sdepot_compact(struct sdepot *depot, gfp_t gfp, size_t *released);
 
 /* save.c */
 #define SDEPOT_REFILL_FIRST (-1)

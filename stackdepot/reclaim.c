@@ -74,17 +74,31 @@ static void shrink_table(struct sdepot *depot)
 	mutex_unlock(&depot->refill_lock);
 }
 
-/* Under the rewrite lock. */
-void sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
+/* Set before any work is taken off the counts, and cleared after the room is made. */
+static void set_compacting(struct sdepot *depot, bool compacting)
 {
+	/* Both pair with may_yield(). */
+	smp_store_release(&depot->compacting, compacting);
+	smp_wmb(); /* before the counts */
+}
+
+/* Under the rewrite lock. -ENOMEM if some of the work is left for want of memory. */
+int sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
+{
+	size_t released;
+	int err;
+
 	gfp &= ~(__GFP_FS | __GFP_IO);
+	set_compacting(depot, true);
 	if (evict_unused(&depot->table)) {
 		shrink_table(depot);
 		/* Blocks that are all garbage go first, to pay for the new one. */
-		sdepot_compact(depot, gfp);
+		sdepot_compact(depot, gfp, &released);
 		renew_open_block(depot, gfp);
 	}
-	sdepot_compact(depot, gfp);
+	err = sdepot_compact(depot, gfp, &released);
+	set_compacting(depot, false);
+	return err;
 }
 
 /**
@@ -104,7 +118,9 @@ size_t sdepot_pack(struct sdepot *depot)
 	if (IS_ERR_OR_NULL(depot))
 		return 0;
 	mutex_lock(&depot->rewrite_lock);
-	released = sdepot_compact(depot, GFP_NOIO);
+	set_compacting(depot, true);
+	sdepot_compact(depot, GFP_NOIO, &released);
+	set_compacting(depot, false);
 	mutex_unlock(&depot->rewrite_lock);
 	return released;
 }

@@ -41,9 +41,9 @@ static bool may_yield(struct sdepot *depot)
 {
 	if (sdepot_reclaimable(depot))
 		return true;
-	/* Pairs with the counters' updates in a reclaim. */
+	/* Both pair with set_compacting(). */
 	smp_rmb();
-	return mutex_is_locked(&depot->rewrite_lock);
+	return smp_load_acquire(&depot->compacting); /* and then the room that it made */
 }
 
 static bool may_grow(struct sdepot *depot, enum part part)
@@ -87,18 +87,20 @@ static bool extend(struct sdepot *depot, enum part part, void *mem, size_t size)
 	return take;
 }
 
-/* Reclaim, or wait for whoever does. Return false if that is not safe here. */
+/* Reclaim, or wait for whoever does. Return false if that is not safe here, or lacks memory. */
 static bool make_room(struct sdepot *depot, gfp_t gfp)
 {
+	int err = 0;
+
 	/* The kernel's own reclaim may have called us from beneath the lock's holder. */
 	if (!(current->flags & PF_MEMALLOC))
 		mutex_lock(&depot->rewrite_lock);
 	else if (!mutex_trylock(&depot->rewrite_lock))
 		return false;
 	if (sdepot_reclaimable(depot))
-		sdepot_reclaim(depot, gfp);
+		err = sdepot_reclaim(depot, gfp);
 	mutex_unlock(&depot->rewrite_lock);
-	return true;
+	return !err;
 }
 
 static bool refill_part(struct sdepot *depot, enum part part, gfp_t gfp)

@@ -64,7 +64,7 @@ struct sdepot_store {
 	u32 max_blocks;
 	u32 max_size;				/* of a block */
 	struct sdepot_block __rcu *open;	/* takes the writes */
-	atomic_long_t loose;			/* bytes of blocks filled since the last packing */
+	atomic_long_t loose;			/* bytes of blocks that await packing */
 	/*
 	 * For each hash of an address, the first and last index given to one. Only hints:
 	 * they may be stale or lost in a race, at the cost of an address held twice.

@@ -24,7 +24,7 @@
  *	debugfs, or if a is 1, a label.
  * @SDEPOT_EVENT_STACK: The frames since the last one are this stack. For an
  *	allocation's, a: its &enum sdepot_class.
- * @SDEPOT_EVENT_LOST: a: more events that this cpu's buffer had no room for.
+ * @SDEPOT_EVENT_LOST: a: more events of this cpu that its buffer or the ledger had no room for.
  * @SDEPOT_EVENT_TASK: text: the name of this tid.
  * @SDEPOT_EVENT_TASK_END: It has exited, or is no longer registered.
  * @SDEPOT_EVENT_SAMPLE: a: nanoseconds of CPU since its last, and b: wake-ups.

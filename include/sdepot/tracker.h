@@ -2,7 +2,7 @@
 /*
  * For modules that keep a ledger on others' behalf, as sdepot_watch.ko does. They see
  * every free in the kernel, so nothing here complains of an unknown key. A key is any
- * value but 0. A depot or ledger that is passed here must be a real one.
+ * value but 0 and ~0. A depot or ledger that is passed here must be a real one.
  */
 #ifndef _SDEPOT_TRACKER_H
 #define _SDEPOT_TRACKER_H
@@ -10,6 +10,7 @@
 #include <sdepot/ledger.h>
 
 struct dentry;
+struct module;
 struct seq_file;
 
 /**
@@ -30,11 +31,13 @@ struct sdepot_origin {
  * @classify: Judge a stack by its text from sdepot_snprint(), which it may change. It is
  *	called when a report first needs the answer, and never by an allocation.
  * @show_stats: Add ``key: integer`` lines to the ledger's own.
+ * @owner: Its module, which stays loaded while the ledger has an observer.
  */
 struct sdepot_tracker {
 	const char * const *allocators;
 	struct sdepot_origin (*classify)(const struct sdepot_tracker *tracker, char *text);
 	void (*show_stats)(const struct sdepot_tracker *tracker, struct seq_file *seq);
+	struct module *owner;
 };
 
 /**
@@ -52,6 +55,7 @@ typedef void (*sdepot_stack_fn)(void *data, const unsigned long *frames, unsigne
  * @recorded: When it was added, by ktime_get_mono_fast_ns().
  * @site: Its stack, in the ledger's depot.
  * @stays: It was only resized.
+ * @lost: The ledger had no room to add it.
  * @frames: Its stack if it is being added, else NULL.
  * @nr: Of @frames.
  */
@@ -61,6 +65,7 @@ struct sdepot_change {
 	u64 recorded;
 	sdepot_id_t site;
 	bool stays;
+	bool lost;
 	const unsigned long *frames;
 	unsigned int nr;
 };
@@ -73,6 +78,7 @@ struct sdepot_observer {
 	void (*notify)(const struct sdepot_change *change);
 	/* private: */
 	struct sdepot_ledger *ledger;
+	struct module *pinned;
 };
 
 bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *data);
@@ -82,6 +88,7 @@ void sdepot_debugfs_add_stats(struct sdepot *depot, void (*show)(struct seq_file
 
 int sdepot_observe(struct sdepot_observer *observer, const char *name);
 void sdepot_unobserve(struct sdepot_observer *observer);
+bool sdepot_ledger_is_observed(const struct sdepot_ledger *ledger);
 struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, char *text);
 
 void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,

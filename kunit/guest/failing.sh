@@ -74,8 +74,14 @@ reclaiming() {
 	survivors_intact() {
 		puppet verify
 		[ "$(stat_of puppet stacks)" = "$used" ]
+		# What one pass had to leave, the next one does.
+		shrink
+		[ "$(stat_of puppet bytes)" -le "$settled" ]
 		lookup puppet "$named" | grep 'unloaded. visitor_a_work'
 	}
+	littered
+	shrink
+	settled=$(($(stat_of puppet bytes) + 16384))
 	each_failure littered shrink survivors_intact
 }
 

@@ -74,7 +74,7 @@ tasks_and_drivers_go_at_any_moment() {
 		for i in 1 2 3 4 5; do insmod /ko/kettle.ko; sleep 0.0$i; rmmod kettle; done
 		echo 0 >/sys/devices/system/cpu/cpu1/online || true
 		echo 1 >/sys/devices/system/cpu/cpu1/online || true
-		insmod /ko/kettle.ko; sleep 0.2; sdepot unwatch kettle; sleep 0.1; rmmod kettle'
+		insmod /ko/kettle.ko; sleep 0.2; sdepot unwatch kettle 2>&1 | grep "is using it"; rmmod kettle'
 	load chatter
 	zcat /tmp/a.json.gz >/tmp/a.json
 	grep -qF '"a \"b\";c\\d?[31m?' /tmp/a.json

@@ -126,6 +126,7 @@ a_missed_probe_is_never_clean() {
 	[ "$(cat "$D/watch.tidy/verdict")" = inconclusive ]
 }
 
+ip link set lo up
 load sdepot
 load sdepot_watch modules=leaky,tidy
 load leaky

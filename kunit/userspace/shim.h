@@ -74,6 +74,7 @@ typedef struct { long counter; } atomic_long_t;
 #define smp_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
 #define smp_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE)
 #define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE)
+#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE)
 #define cas(p, old, new, order)	__atomic_compare_exchange_n(p, old, new, false, order, __ATOMIC_RELAXED)
 #define cmpxchg(p, old, new)	__sync_val_compare_and_swap(p, old, new)
 #define atomic_read(a)		READ_ONCE((a)->counter)

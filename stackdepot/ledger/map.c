@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/hash.h>
+#include <linux/kmemleak.h>
 #include <linux/preempt.h>
 #include <linux/slab.h>
 
@@ -8,6 +9,7 @@
 /* A bucket is a link, shifted over the lock bit. A link is an entry, or END and a bucket. */
 #define LOCKED		1
 #define END		BIT(30)
+#define DYING		(~0UL)
 #define CHUNK_BYTES	(SDEPOT_MAP_CHUNK * sizeof(struct sdepot_entry))
 #define MAX_LOAD	4	/* entries for each bucket of the newest table */
 
@@ -46,7 +48,7 @@ static void give(struct sdepot_map *map, u32 first, u32 last, u32 count)
 	s64 old = atomic64_read(&map->free);
 
 	do {
-		atomic64_set(&sdepot_map_entry(map, last)->word, (u32)old);
+		atomic64_set(&sdepot_map_entry(map, last)->word, ~(s64)(u32)old);
 	} while (!atomic64_try_cmpxchg(&map->free, &old, (old | U32_MAX) + 1 + first));
 	atomic_add(count, &map->nr_free);
 }
@@ -60,7 +62,7 @@ static u32 take(struct sdepot_map *map)
 
 		if (!n)
 			return 0;
-		next = atomic64_read(&sdepot_map_entry(map, n)->word);
+		next = ~atomic64_read(&sdepot_map_entry(map, n)->word);
 		if (atomic64_try_cmpxchg(&map->free, &old, (old | U32_MAX) + 1 + next)) {
 			atomic_dec(&map->nr_free);
 			return n;
@@ -134,7 +136,8 @@ bool sdepot_map_read(const struct sdepot_entry *entry, struct sdepot_value *valu
 	value->word = atomic64_read(&entry->word);
 	/* Pairs with the clearing of the key in sdepot_map_remove(). */
 	smp_rmb();
-	return value->key && READ_ONCE(entry->key) == value->key;
+	return value->key && value->key != DYING && (s64)value->word >= 0 &&
+	       READ_ONCE(entry->key) == value->key;
 }
 
 /* Inserts go on meanwhile, but touch only the head. What is left here, the next sweep takes. */
@@ -176,8 +179,12 @@ bool sdepot_map_remove(struct sdepot_map *map, unsigned long key, struct sdepot_
 		struct chain chain = chain_of(map, table, key);
 		struct sdepot_entry *entry = search(map, chain, key);
 
-		if (entry && sdepot_map_read(entry, value) && value->key == key &&
-		    cmpxchg(&entry->key, key, 0) == key) {
+		/* Claim it before reading it: the same key can leave an entry and come back. */
+		if (entry && cmpxchg(&entry->key, key, DYING) == key) {
+			*value = (struct sdepot_value){ key, READ_ONCE(entry->tag),
+				atomic_long_read(&entry->size), atomic64_read(&entry->word) };
+			/* Fully ordered, before the sweep's own lock. */
+			xchg(&entry->key, 0);
 			preempt_disable_notrace();
 			sweep(map, chain);
 			preempt_enable_notrace();
@@ -198,6 +205,11 @@ bool sdepot_map_low(const struct sdepot_map *map)
 	return atomic_read(&map->nr_free) < (int)map->reserve && affordable(map, CHUNK_BYTES);
 }
 
+bool sdepot_map_may_have_room(const struct sdepot_map *map)
+{
+	return (u32)atomic64_read(&map->free) || affordable(map, CHUNK_BYTES);
+}
+
 static int add_chunk(struct sdepot_map *map, gfp_t gfp)
 {
 	struct sdepot_entry *chunk = sdepot_budget_zalloc(map->budget, CHUNK_BYTES, gfp);
@@ -205,10 +217,12 @@ static int add_chunk(struct sdepot_map *map, gfp_t gfp)
 
 	if (!chunk)
 		return -ENOMEM;
+	/* Or kmemleak would take our keys for references, and miss every leak that we know of. */
+	kmemleak_no_scan(chunk);
 	mutex_lock(&map->grow_lock);
 	first = map->nr_entries;
 	for (i = 0; i < SDEPOT_MAP_CHUNK; i++)
-		atomic64_set(&chunk[i].word, first + i + 1);
+		atomic64_set(&chunk[i].word, ~(s64)(first + i + 1));
 	map->chunks[first / SDEPOT_MAP_CHUNK] = chunk;
 	/* Pairs with sdepot_map_nr_entries(). */
 	smp_store_release(&map->nr_entries, first + SDEPOT_MAP_CHUNK);

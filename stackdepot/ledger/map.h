@@ -20,11 +20,11 @@
 #define SDEPOT_MAP_TABLES	4
 
 struct sdepot_entry {
-	unsigned long key;	/* 0 unless it is in the map */
+	unsigned long key;	/* 0 unless it is in the map, or ~0 on its way out */
 	u32 next;
 	u32 tag;		/* these three are the user's */
 	atomic_long_t size;
-	atomic64_t word;	/* while free, the next free entry */
+	atomic64_t word;	/* never negative; while free, ~ the next free entry */
 };
 
 struct sdepot_map {
@@ -63,6 +63,7 @@ struct sdepot_value {
 int sdepot_map_init(struct sdepot_map *map, struct sdepot_budget *budget, u32 reserve);
 void sdepot_map_free(struct sdepot_map *map);
 bool sdepot_map_low(const struct sdepot_map *map);
+bool sdepot_map_may_have_room(const struct sdepot_map *map);
 int sdepot_map_grow(struct sdepot_map *map, gfp_t gfp);
 
 bool sdepot_map_insert(struct sdepot_map *map, const struct sdepot_value *value);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tie between a ledger and its observer. Either may go first. It is under the registry's lock. */
-#include <linux/export.h>
+#include <linux/module.h>
 
 #include "../registry.h"
 #include "ledger.h"
@@ -24,7 +24,10 @@ int sdepot_observe(struct sdepot_observer *observer, const char *name)
 		err = -ENOENT;
 	} else if (rcu_access_pointer(ledger->observer)) {
 		err = -EBUSY;
+	} else if (!try_module_get(ledger->tracker->owner)) {
+		err = -ENOENT;
 	} else {
+		observer->pinned = ledger->tracker->owner;
 		observer->ledger = ledger;
 		rcu_assign_pointer(ledger->observer, observer);
 	}
@@ -47,8 +50,23 @@ void sdepot_unobserve(struct sdepot_observer *observer)
 	observer->ledger = NULL;
 	mutex_unlock(&sdepot_registry_lock);
 	synchronize_rcu();
+	module_put(observer->pinned);
+	observer->pinned = NULL;
 }
 EXPORT_SYMBOL_GPL(sdepot_unobserve);
+
+/**
+ * sdepot_ledger_is_observed() - Whether someone would miss the ledger if it stopped or went.
+ * @ledger: The ledger.
+ *
+ * Context: Any.
+ * Return: Whether it has an observer.
+ */
+bool sdepot_ledger_is_observed(const struct sdepot_ledger *ledger)
+{
+	return rcu_access_pointer(ledger->observer);
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_is_observed);
 
 /**
  * sdepot_observer_classify() - Ask the ledger's tracker what it makes of a stack.

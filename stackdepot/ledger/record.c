@@ -24,10 +24,17 @@ static void add_to_totals(struct sdepot_ledger *ledger, sdepot_id_t id, u32 allo
 		irq_work_queue(&ledger->kick);
 }
 
-static bool insert(struct sdepot_ledger *ledger, const struct sdepot_value *value)
+static bool insert(struct sdepot_ledger *ledger, const struct sdepot_value *value, gfp_t gfp)
 {
 	bool fits = sdepot_map_insert(&ledger->live, value);
 
+	/* Others used up the reserve that we saw. */
+	while (unlikely(!fits) && gfpflags_allow_blocking(gfp) && sdepot_map_may_have_room(&ledger->live)) {
+		if (sdepot_map_grow(&ledger->live, gfp & SDEPOT_GFP_PASSED_ON))
+			gfp = 0;
+		cond_resched();
+		fits = sdepot_map_insert(&ledger->live, value);
+	}
 	if (unlikely(!fits))
 		atomic_long_inc(&ledger->lost);
 	if (unlikely(sdepot_map_low(&ledger->live)))
@@ -63,18 +70,20 @@ static bool take_out(struct sdepot_ledger *ledger, unsigned long key, struct sde
 
 /* Takes over the caller's use of @id. */
 static void enter(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id,
-		  const unsigned long *frames, unsigned int nr)
+		  const unsigned long *frames, unsigned int nr, gfp_t gfp)
 {
 	struct sdepot_value value;
+	bool lost;
 
 	if (unlikely(take_out(ledger, key, &value)))
 		atomic_long_inc(&ledger->replaced);
 	add_to_totals(ledger, id, 1, size);
 	value = (struct sdepot_value){ key, id, size, ktime_get_mono_fast_ns() ?: 1 };
-	if (!insert(ledger, &value))
+	lost = !insert(ledger, &value, gfp);
+	notify(ledger, &value,
+	       (struct sdepot_change){ .bytes = size, .lost = lost, .frames = frames, .nr = nr });
+	if (lost)
 		sdepot_put(ledger->depot, id);
-	else
-		notify(ledger, &value, (struct sdepot_change){ .bytes = size, .frames = frames, .nr = nr });
 }
 
 static bool ignored(const struct sdepot_ledger *ledger, const void *addr)
@@ -99,7 +108,7 @@ noinline void sdepot_record(struct sdepot_ledger *ledger, const void *addr, size
 	if (gfpflags_allow_blocking(gfp) &&
 	    (sdepot_map_low(&ledger->live) || sdepot_map_low(&ledger->sites)))
 		sdepot_ledger_refill(ledger, gfp);
-	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0);
+	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0, gfp);
 }
 EXPORT_SYMBOL_GPL(sdepot_record);
 
@@ -147,7 +156,7 @@ EXPORT_SYMBOL_GPL(sdepot_release);
 void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
 		       const unsigned long *frames, unsigned int nr)
 {
-	enter(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT), frames, nr);
+	enter(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT), frames, nr, 0);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_add);
 
@@ -160,7 +169,7 @@ EXPORT_SYMBOL_GPL(sdepot_ledger_add);
  */
 void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key)
 {
-	insert(ledger, &(struct sdepot_value){ key });
+	insert(ledger, &(struct sdepot_value){ key }, 0);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_note);
 

@@ -4,17 +4,27 @@
 
 #include "trace.h"
 
+static u32 next_seq(const struct recording *rec)
+{
+	trace_count(EVENTS);
+	return this_cpu_inc_return(rec->cpus->seq);
+}
+
+static void count_loss(const struct recording *rec)
+{
+	this_cpu_inc(rec->cpus->lost);
+	trace_count(LOST);
+}
+
 static void write_event(const struct recording *rec, struct sdepot_event *event)
 {
 	/* The time is read before the room is taken, which the reader's merge relies on. */
 	event->time = ktime_get_mono_fast_ns();
 	event->cpu = smp_processor_id();
-	event->seq = this_cpu_inc_return(rec->cpus->seq);
-	trace_count(EVENTS);
+	event->seq = next_seq(rec);
 	if (likely(!ring_buffer_write(rec->buffer, sizeof(*event) + event->words * 4, event)))
 		return;
-	this_cpu_inc(rec->cpus->lost);
-	trace_count(LOST);
+	count_loss(rec);
 	sdepot_put(trace_depot, event->stack);
 }
 
@@ -52,6 +62,12 @@ void emit_change(const struct sdepot_change *change)
 	/* The end of what began before the recording would match nothing in it. */
 	if (!rec || change->recorded < rec->start)
 		return;
+	/* Its free will go unnoticed, so it would seem to be retained. */
+	if (unlikely(change->lost)) {
+		next_seq(rec);
+		count_loss(rec);
+		return;
+	}
 	if (change->frames) {
 		event.type = SDEPOT_EVENT_ALLOC;
 		event.stack = labelled_stack(traced_current(rec), change->frames, change->nr);

@@ -67,13 +67,15 @@ static void announce(const struct traced *traced, enum sdepot_event_type type)
 		emit(rec, &(struct sdepot_event){ .type = type, .tid = traced->tid }, traced->name);
 }
 
-static void reset(struct traced *traced)
+/* Of any task but the current one, we learn where it is at its next switch or tick. */
+static void reset(struct traced *traced, const struct task_struct *task)
 {
 	lockdep_assert_held(&tasks_lock);
 	raw_spin_lock(&traced->lock);
 	sdepot_put(trace_depot, traced->parked);
 	traced->parked = 0;
-	traced->on_cpu = false;
+	traced->on_cpu = task == current && rcu_access_pointer(trace_active);
+	traced->running_since = ktime_get_mono_fast_ns();
 	traced->sampled_here = false;
 	traced->wakeups = 0;
 	traced->ran = 0;
@@ -93,7 +95,7 @@ static void remove(struct traced *traced)
 	clear_bit(traced - places, in_use);
 	/* Whoever takes its lock after the reset sees this, and parks no stack. */
 	WRITE_ONCE(traced->features, 0);
-	reset(traced);
+	reset(traced, NULL);
 	traced->freed = get_state_synchronize_rcu();
 }
 
@@ -121,7 +123,7 @@ static int add(struct task_struct *task, const char *name, unsigned int features
 	traced->was_used = true;
 	traced->by_driver = by_driver;
 	traced->features = features;
-	reset(traced);
+	reset(traced, task);
 	forget_labels(traced);
 	announce(traced, SDEPOT_EVENT_TASK);
 	set_bit(i, in_use);
@@ -211,8 +213,11 @@ int sdepot_task_set_features(struct task_struct *task, unsigned int features)
 	raw_spin_lock_irqsave(&tasks_lock, flags);
 	traced = traced_find(task);
 	if (traced) {
+		unsigned int old = traced->features;
+
 		WRITE_ONCE(traced->features, features);
-		reset(traced);
+		if (!(old & features & SDEPOT_SAMPLING))
+			reset(traced, task);
 	}
 	raw_spin_unlock_irqrestore(&tasks_lock, flags);
 	return traced ? 0 : -ENOENT;
@@ -295,7 +300,7 @@ void tasks_dismiss(void)
 	raw_spin_lock_irq(&tasks_lock);
 	for_each_traced(traced, cursor) {
 		if (traced->by_driver)
-			reset(traced);
+			reset(traced, NULL);
 		else
 			remove(traced);
 	}

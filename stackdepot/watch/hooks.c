@@ -112,15 +112,6 @@ static FTRACE_HOOK(on_skb_cached)
 	freed_slab((void *)sdepot_ftrace_arg(regs, 0));
 }
 
-/* It waits on another CPU's list for as long as that CPU gets no packets. */
-static FTRACE_HOOK(on_skb_deferred)
-{
-	const struct sk_buff *skb = (void *)sdepot_ftrace_arg(regs, 0);
-
-	freed_slab(skb->head);
-	freed_slab(skb);
-}
-
 static struct function_hook {
 	const char *name;
 	ftrace_func_t func;
@@ -134,7 +125,6 @@ static struct function_hook {
 	{ "vfree_atomic", on_vfree, true },
 	{ SDEPOT_NAPI_KFREE_SKB, on_skb_cached, IS_ENABLED(CONFIG_NET) },
 	{ "napi_skb_free_stolen_head", on_skb_cached, IS_ENABLED(CONFIG_NET) },
-	{ "skb_attempt_defer_free", on_skb_deferred, IS_ENABLED(CONFIG_NET) },
 };
 
 static int attach_function(struct function_hook *hook)

@@ -92,6 +92,9 @@ static int apply(const struct names *names)
 	int err = 0;
 
 	mutex_lock(&watch_lock);
+	list_for_each_entry(watch, &watch_active, active)
+		if (!listed(names, watch->name) && sdepot_ledger_is_observed(watch->ledger))
+			err = -EBUSY;
 	/* Starting first keeps the hooks attached, which is slow to redo. */
 	for (i = 0; !err && i < names->nr; i++) {
 		watch = watch_find(names->name[i]);
@@ -136,6 +139,8 @@ static int set_clear(const char *text, const struct kernel_param *kp)
 
 		if (!watch)
 			err = -ENOENT;
+		else if (sdepot_ledger_is_observed(watch->ledger))
+			err = -EBUSY;
 		else if (watch->is_active)
 			err = start_afresh(memcpy(wanted.name[i], watch->name, MODULE_NAME_LEN));
 		else

@@ -34,6 +34,9 @@ static const struct rule {
 		"stack_depot_save*", "create_object", "alloc_object", "mem_pool_alloc", "vfree") },
 	{ SDEPOT_NESTED, BIT(PAGES), FUNCTIONS("kmalloc_large*", "kmalloc_order*") },
 	{ SDEPOT_NESTED, ANY & ~BIT(PERCPU), FUNCTIONS("pcpu_alloc") },
+	/* What reclaim and compaction make, for others, to get the driver its pages. */
+	{ SDEPOT_NESTED, ANY, FUNCTIONS(
+		"alloc_pages_slowpath", "try_to_free_*pages", "try_to_compact_pages", "out_of_memory") },
 	/* A slab cache counts as its descriptor. Its other parts last while any alias does. */
 	{ SDEPOT_NESTED, ANY, FUNCTIONS(
 		"do_kmem_cache_create", "kmem_cache_create<kmem_cache_create_usercopy",

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waiting for deferred frees once a module has gone, and saying what is left. */
 #include <linux/debugfs.h>
-#include <linux/fs.h>
 #include <linux/seq_file.h>
 
 #include "../compat.h"
@@ -23,26 +22,6 @@ static u64 nr_leaks(const struct sdepot_ledger_stats *stats)
 	return stats->live[SDEPOT_DIRECT].allocs + stats->live[SDEPOT_INDIRECT].allocs;
 }
 
-static void drop_dentries(struct super_block *sb, void *unused)
-{
-	shrink_dcache_sb(sb);
-}
-
-/* Once udev has looked at a file in one of these, the dentry cache keeps its node alive. */
-static void drop_removed_files(void)
-{
-	static const char * const names[] = { "sysfs", "proc" };
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(names); i++) {
-		/* They cannot be modules, so there is no reference to put. */
-		struct file_system_type *type = get_fs_type(names[i]);
-
-		if (type)
-			iterate_supers_type(type, drop_dentries, NULL);
-	}
-}
-
 /* It takes no lock, so that a holder of watch_lock can wait for it. */
 static void settle(struct work_struct *work)
 {
@@ -53,7 +32,7 @@ static void settle(struct work_struct *work)
 
 	do {
 		if (left != U64_MAX)
-			drop_removed_files();
+			hasten_frees();
 		rcu_barrier();
 		if (!sdepot_ledger_read_stats(watch->ledger, &stats) && nr_leaks(&stats) != left) {
 			left = nr_leaks(&stats);
@@ -121,7 +100,9 @@ static void show_stats(const struct sdepot_tracker *tracker, struct seq_file *se
 void verdict_init(struct watch *watch)
 {
 	INIT_WORK(&watch->settle_work, settle);
-	watch->tracker = (struct sdepot_tracker){ watch_allocators, watch_classify, show_stats };
+	watch->tracker = (struct sdepot_tracker){
+		watch_allocators, watch_classify, show_stats, THIS_MODULE
+	};
 }
 
 void verdict_add_file(struct watch *watch)

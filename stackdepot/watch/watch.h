@@ -64,6 +64,9 @@ void verdict_init(struct watch *watch);
 void verdict_add_file(struct watch *watch);
 void verdict_set_state(struct watch *watch, enum watch_state state);
 
+/* hasten.c */
+void hasten_frees(void);
+
 /* rules.c */
 enum watch_allocator { UNKNOWN, SLAB, PAGES, VMALLOC, PERCPU, NR_ALLOCATORS };
 extern const char * const watch_allocators[NR_ALLOCATORS];

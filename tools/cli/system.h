@@ -37,7 +37,7 @@ void set_parameter(const char *module, const char *name, const char *value);
 
 /* watches.c */
 void watch_add(const char *module);
-void watch_remove(const char *module, bool clear);
+bool watch_remove(const char *module, bool clear);
 void watch_until_exit(const char *module);
 bool is_watched(const char *module);
 

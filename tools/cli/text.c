@@ -27,6 +27,8 @@ static void print_verdict(const struct report *report)
 	if (report->verdict == CLEAN) {
 		print_in(GREEN, "CLEAN");
 		printf(": %s leaked nothing%s", name, report->suppressed.allocs ? " that is not suppressed" : "");
+		if (!dump_stat(&report->dump, "from_init"))
+			printf(" of what it took while it was watched");
 	} else if (report->verdict == LEAKS) {
 		print_in(RED, "LEAKS");
 		printf(": %s leaked %s", name, amount_of(report->held));

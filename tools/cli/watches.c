@@ -59,12 +59,14 @@ void watch_add(const char *module)
 		     g_strdup_printf("%s; dmesg may say why", strerror(err)));
 }
 
-void watch_remove(const char *module, bool clear)
+bool watch_remove(const char *module, bool clear)
 {
 	int err = change_list(module, false) ?: clear ? try_parameter(WATCHER, "clear", module) : 0;
 
 	if (err && err != ENOENT)
-		complain("cannot stop watching %s: %s", module, strerror(err));
+		complain("cannot stop watching %s: %s", module,
+			 err == EBUSY ? "'sdepot record' is using it" : strerror(err));
+	return !err;
 }
 
 static const char *temporary;
@@ -108,7 +110,8 @@ int cmd_unwatch(void)
 	for (char **arg = options.args; *arg; arg++) {
 		g_autofree char *depot = depot_find(*arg, "verdict");
 
-		watch_remove(depot + strlen(WATCH_PREFIX), !options.keep);
+		if (!watch_remove(depot + strlen(WATCH_PREFIX), !options.keep))
+			return EXIT_ERROR;
 	}
 	return 0;
 }

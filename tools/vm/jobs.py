@@ -133,5 +133,6 @@ JOBS = [
 
     *(Job(f"lint-{name}", "lint", ("tools/vm/lint", name), packages) for name, packages in [
         ("checkpatch", ("perl", "git")), ("sparse", ("sparse",)),
-        ("scripts", ("shellcheck", "flake8", "mypy", "git")), ("manual", ("python3-sphinx", "groff-base", "perl"))]),
+        ("scripts", ("shellcheck", "flake8", "mypy", "git")),
+        ("manual", ("python3-sphinx", "groff-base"))]),
 ]

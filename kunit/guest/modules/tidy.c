@@ -3,6 +3,7 @@
 #include <linux/device.h>
 #include <linux/fs.h>
 #include <linux/idr.h>
+#include <linux/in.h>
 #include <linux/irq_work.h>
 #include <linux/llist.h>
 #include <linux/module.h>
@@ -115,6 +116,33 @@ static void free_skbs(void)
 	}
 }
 
+static struct socket *reader;
+
+static void read_packet(struct work_struct *work)
+{
+	char byte;
+
+	WARN_ON(kernel_recvmsg(reader, &(struct msghdr){}, &(struct kvec){ &byte, 1 }, 1, 1, 0) != 1);
+}
+
+/* The packet stays on the sending CPU's list of deferred frees. */
+static void leave_a_read_packet(void)
+{
+	struct sockaddr_in addr = { AF_INET, htons(7), { htonl(INADDR_LOOPBACK) } };
+	struct msghdr msg = { .msg_name = &addr, .msg_namelen = sizeof(addr) };
+	static DECLARE_WORK(work, read_packet);
+
+	if (sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, 0, &reader))
+		return;
+	migrate_disable();
+	WARN_ON(kernel_bind(reader, (void *)&addr, sizeof(addr)));
+	WARN_ON(kernel_sendmsg(reader, &msg, &(struct kvec){ "x", 1 }, 1, 1) != 1);
+	schedule_work_on(cpumask_any_but(cpu_online_mask, smp_processor_id()), &work);
+	migrate_enable();
+	flush_work(&work);
+	sock_release(reader);
+}
+
 static void fill_shared_pools(void)
 {
 	static DEFINE_XARRAY(array);
@@ -211,6 +239,7 @@ static void __exit tidy_exit(void)
 {
 	free_by_rcu();
 	fill_shared_pools();
+	leave_a_read_packet();
 	root_device_unregister(root_device_register(KBUILD_MODNAME));
 }
 module_exit(tidy_exit);
