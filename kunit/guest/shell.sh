@@ -7,4 +7,4 @@ load notes
 stty onlcr
 cd "$D" || exit
 echo "sdepot and the example driver are loaded; the modules are in /ko. Try 'sdepot --help'. Leave with 'exit'."
-setsid cttyhack sh || true
+TERM=linux setsid cttyhack sh || true

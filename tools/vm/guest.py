@@ -111,7 +111,7 @@ def command(guest: Guest) -> list[str]:
     kernel = kernels.prepare(guest.kernel)
     archive = initramfs(guest, kernel)
     cmdline = (f"console={kernel.arch.console} loglevel=4 panic=-1 oops=panic panic_on_warn=1 "
-               f"printk.time=0 kunit.enable=1 {guest.cmdline}")
+               f"printk.time=0 kunit.enable=1 kunit.autorun=1 {guest.cmdline}")
     if not kernel.arch.machine:
         return [str(kernel.image), f"mem={guest.memory}M", f"initrd={archive}", "con=null",
                 "con0=fd:0,fd:1", f"uml_dir={archive.parent}", "STOP=poweroff", *cmdline.split()]
