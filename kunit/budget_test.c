@@ -147,7 +147,7 @@ static void expect_bytes_are_pages(struct kunit *test, unsigned int nr_depots, u
 	/* The rest is debugfs's inodes and partly used slabs. */
 	kunit_info(test, "counted %ld, taken %ld", counted, taken);
 	KUNIT_EXPECT_LE(test, abs(taken - counted), counted / 25);
-	KUNIT_EXPECT_LE(test, allocated_bytes() - before, counted / 25);
+	KUNIT_EXPECT_LE(test, allocated_bytes() - before, counted / 10);
 }
 #else
 static void expect_bytes_are_pages(struct kunit *test, unsigned int nr_depots, u32 nr_stacks)

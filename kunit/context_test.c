@@ -91,12 +91,12 @@ static void raw_lock_block_boundary_low_memory(struct kunit *test)
 	struct page *page, *next;
 	unsigned int failed = 0;
 	LIST_HEAD(hoard);
-	u64 bytes;
+	u64 refills;
 	u32 n = 0;
 
 	while (!rcu_access_pointer(first->spare))
 		save_stack(depot, nth_stack(n++), GFP_KERNEL);
-	bytes = stats_of(depot).bytes;
+	refills = stats_of(depot).refills;
 	/* The worker would call the OOM killer on our hoard. */
 	depot->refill_kick.func = no_refill;
 	while ((page = alloc_pages(GFP_NOWAIT | __GFP_NOWARN, 3))) {
@@ -115,8 +115,7 @@ static void raw_lock_block_boundary_low_memory(struct kunit *test)
 		__free_pages(page, 3);
 	KUNIT_EXPECT_EQ(test, failed, 0);
 	KUNIT_EXPECT_GT(test, stats_of(depot).dropped, 0);
-	/* The shrinker may have packed it. */
-	KUNIT_EXPECT_LE(test, stats_of(depot).bytes, bytes);
+	KUNIT_EXPECT_EQ(test, stats_of(depot).refills, refills);
 }
 
 static void grows_under_a_lock_that_reclaim_takes(struct kunit *test)

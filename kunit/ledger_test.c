@@ -27,6 +27,7 @@ static void add(struct sdepot_ledger *ledger, u32 key, size_t size, u32 stack_nu
 	flush_work(&ledger->refill_work);
 	irq_work_sync(&ledger->depot->refill_kick);
 	flush_work(&ledger->depot->refill_work);
+	flush_work(&ledger->depot->reclaim_work);
 }
 
 static void remove_all(struct sdepot_ledger *ledger, u32 nr)

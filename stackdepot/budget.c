@@ -18,7 +18,10 @@ void *sdepot_zalloc(size_t size, gfp_t gfp)
 
 	gfp |= __GFP_ZERO | __GFP_NOWARN;
 	/* kvmalloc() would round a packed block back up to a power of two. */
-	mem = size <= PAGE_SIZE || is_power_of_2(size) ? kvmalloc(size, gfp) : __vmalloc(size, gfp);
+	if (size <= PAGE_SIZE || is_power_of_2(size))
+		mem = kvmalloc(size, gfp);
+	else
+		mem = __vmalloc(size, gfp & ~__GFP_NOMEMALLOC);	/* which it warns of */
 	if (restricted)
 		memalloc_noio_restore(scope);
 	return mem;
