@@ -93,7 +93,8 @@ static void unissued_ids_are_refused(struct kunit *test)
 
 	prandom_seed_state(&rnd, 1);
 	for (i = 0; i < 10000; i++)
-		KUNIT_ASSERT_EQ(test, sdepot_fetch(depot, prandom_u32_state(&rnd) | SZ_16K, &frame, 1),
+		KUNIT_ASSERT_EQ(test,
+				sdepot_fetch(depot, prandom_u32_state(&rnd) | SZ_16K, &frame, 1),
 				-ENOENT);
 	KUNIT_EXPECT_EQ(test, sdepot_fetch(depot, 0, &frame, 1), -ENOENT);
 	KUNIT_EXPECT_EQ(test, sdepot_fetch(depot, U32_MAX, &frame, 1), -ENOENT);
@@ -166,7 +167,8 @@ static void devm_depot_goes_with_its_device(struct kunit *test)
 	struct device *dev = root_device_register("sdepot_kunit");
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, dev);
-	KUNIT_EXPECT_NE(test, save_stack(devm_sdepot_create(dev, "kunit", NULL), nth_stack(0), 0), 0);
+	KUNIT_EXPECT_NE(test, save_stack(devm_sdepot_create(dev, "kunit", NULL), nth_stack(0), 0),
+			0);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(devm_sdepot_create(dev, "kunit", NULL)), -EEXIST);
 	root_device_unregister(dev);
 	KUNIT_EXPECT_EQ(test, try_create("kunit", 0), 0);

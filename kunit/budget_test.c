@@ -64,7 +64,8 @@ static void budgets_are_used_and_never_exceeded(struct kunit *test)
 			KUNIT_ASSERT_LE(test, stats_of(depot).bytes, budgets[i]);
 		KUNIT_EXPECT_GT(test, n, 400);
 		/* The first failure comes within one step of the room that names need. */
-		KUNIT_EXPECT_GT(test, stats_of(depot).bytes, budgets[i] / 8 * 7 - sizeof(struct sdepot_chunk));
+		KUNIT_EXPECT_GT(test, stats_of(depot).bytes,
+				budgets[i] / 8 * 7 - sizeof(struct sdepot_chunk));
 	}
 }
 

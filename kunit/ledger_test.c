@@ -102,7 +102,8 @@ static void endless_new_stacks_fit_a_small_budget(struct kunit *test)
 	}
 	stats = totals(test, ledger);
 	KUNIT_EXPECT_EQ(test, stats.total.allocs, n);
-	KUNIT_EXPECT_EQ(test, stats.unknown.allocs + stats.lost + stats_of(ledger->depot).dropped, 0);
+	KUNIT_EXPECT_EQ(test, stats.unknown.allocs + stats.lost + stats_of(ledger->depot).dropped,
+			0);
 	remove_all(ledger, 10);
 }
 
@@ -117,7 +118,8 @@ static void agrees_with_an_array(struct kunit *test)
 	for (i = 0; i < 60000; i++) {
 		u32 key = prandom_u32_state(&rnd) % 20000;
 
-		KUNIT_ASSERT_EQ(test, sdepot_ledger_remove(ledger, (unsigned long)KEY(key)), !!sizes[key]);
+		KUNIT_ASSERT_EQ(test, sdepot_ledger_remove(ledger, (unsigned long)KEY(key)),
+				!!sizes[key]);
 		live -= sizes[key];
 		sizes[key] = prandom_u32_state(&rnd) % 4;
 		live += sizes[key];
@@ -144,7 +146,8 @@ static void churn(void *ledger, unsigned int thread)
 /* With so small a reserve, callers often take the entry that another had counted on. */
 static void totals_are_exact_on_all_cpus(struct kunit *test)
 {
-	struct sdepot_ledger *ledger = test_ledger(test, &(struct sdepot_ledger_config){ .reserve = 1 });
+	struct sdepot_ledger *ledger =
+		test_ledger(test, &(struct sdepot_ledger_config){ .reserve = 1 });
 	u64 live = nr_test_threads() * PER_THREAD;
 	struct sdepot_ledger_stats stats;
 

@@ -17,7 +17,8 @@ static void round_trip(struct kunit *test, const char *name, unsigned int nr_sta
 	for (i = 0, stack = corpus->stacks; i < nr_stacks; i++, stack++)
 		ids[i] = sdepot_save(depot, stack->frames, stack->nr, GFP_KERNEL);
 	for (i = 0, stack = corpus->stacks; i < nr_stacks; i++, stack++) {
-		KUNIT_ASSERT_EQ(test, sdepot_fetch(depot, ids[i], out, SDEPOT_MAX_FRAMES), stack->nr);
+		KUNIT_ASSERT_EQ(test, sdepot_fetch(depot, ids[i], out, SDEPOT_MAX_FRAMES),
+				stack->nr);
 		KUNIT_ASSERT_EQ(test, memcmp(out, stack->frames, stack->nr * sizeof(*out)), 0);
 		KUNIT_ASSERT_EQ(test, sdepot_save(depot, out, stack->nr, 0), ids[i]);
 		cond_resched();
@@ -107,13 +108,15 @@ static void every_bit_of_every_frame_counts(struct kunit *test)
 
 		stack.nr = nr;
 		place = sdepot_slot(&depot->table.ids, save_stack(depot, stack, GFP_KERNEL))->place;
-		KUNIT_ASSERT_TRUE(test, sdepot_store_equal(&depot->table.store, place, stack.frames, nr));
+		KUNIT_ASSERT_TRUE(test,
+				  sdepot_store_equal(&depot->table.store, place, stack.frames, nr));
 		for (i = 0; i < nr; i++) {
 			for (bit = 0; bit < BITS_PER_LONG; bit++) {
 				other = stack;
 				other.frames[i] ^= BIT(bit);
-				KUNIT_ASSERT_FALSE(test, sdepot_store_equal(&depot->table.store, place,
-									    other.frames, nr));
+				KUNIT_ASSERT_FALSE(test,
+						   sdepot_store_equal(&depot->table.store, place,
+								      other.frames, nr));
 				same_hash += hash_of(depot, other) == hash_of(depot, stack);
 			}
 		}
@@ -130,7 +133,8 @@ static void addresses_that_never_repeat_fit(struct kunit *test)
 	for (n = 0; n < 10000; n++) {
 		for (i = 0; i < TEST_DEPTH; i++)
 			stack.frames[i] = n * TEST_DEPTH + i;
-		KUNIT_ASSERT_TRUE(test, id_names(depot, save_stack(depot, stack, GFP_KERNEL), stack));
+		KUNIT_ASSERT_TRUE(test,
+				  id_names(depot, save_stack(depot, stack, GFP_KERNEL), stack));
 	}
 }
 

@@ -118,7 +118,8 @@ noinline bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *dat
 	rcu_read_lock_sched_notrace();
 	frames = enter();
 	if (likely(frames))
-		fn(data, frames, sdepot_unwind(frames, NR_FRAMES, min_t(u32, skip, INT_MAX), _RET_IP_));
+		fn(data, frames,
+		   sdepot_unwind(frames, NR_FRAMES, min_t(u32, skip, INT_MAX), _RET_IP_));
 	leave();
 	rcu_read_unlock_sched_notrace();
 	return frames;

@@ -213,7 +213,9 @@ int sdepot_compact(struct sdepot *depot, gfp_t gfp, size_t *released)
 		if (!block->first ||
 		    (!wants_repacking(block) && likely_size(block) > store->max_size / 2))
 			continue;
-		/* The new block must suit what the budget holds back, and its offsets their bits. */
+		/*
+		 * The new block must suit what the budget holds back, and its offsets their bits.
+		 */
 		if (c.size + likely_size(block) > store->max_size ||
 		    unpacked_size(sum(c.load, block->live)) > SDEPOT_BLOCK_MAX)
 			flush_group(&c);

@@ -92,8 +92,9 @@ static inline unsigned long sdepot_kvfree_rcu_object(unsigned long head, unsigne
 #endif
 
 #if SDEPOT_BEFORE(6, 13)
-static inline void hrtimer_setup(struct hrtimer *timer, enum hrtimer_restart (*fn)(struct hrtimer *),
-				 clockid_t clock, enum hrtimer_mode mode)
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*fn)(struct hrtimer *), clockid_t clock,
+				 enum hrtimer_mode mode)
 {
 	hrtimer_init(timer, clock, mode);
 	timer->function = fn;

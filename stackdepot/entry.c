@@ -43,7 +43,8 @@ void __init sdepot_entry_init(void)
 		if ((str_has_prefix(name, "handle_softirqs") ||
 		     str_has_prefix(name, "__do_softirq")) &&
 		    sscanf(strchrnul(name, '+'), "+%lx/%lx", &offset, &size) == 2) {
-			sdepot_softirq_loop = (struct sdepot_span){ sample.frames[i] - offset, size };
+			sdepot_softirq_loop =
+				(struct sdepot_span){ sample.frames[i] - offset, size };
 			return;
 		}
 	}

@@ -99,7 +99,8 @@ u32 sdepot_ids_take(struct sdepot_ids *ids, u32 hash)
 		int n = atomic_read_acquire(&p->free);
 
 		while (n) {
-			if (atomic_try_cmpxchg(&p->free, &n, READ_ONCE(sdepot_slot(ids, n)->link))) {
+			if (atomic_try_cmpxchg(&p->free, &n,
+					       READ_ONCE(sdepot_slot(ids, n)->link))) {
 				atomic_long_inc(&p->taken);
 				return n;
 			}

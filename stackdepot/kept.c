@@ -84,7 +84,8 @@ size_t sdepot_kept_size(u32 count)
 
 struct sdepot_names *sdepot_kept_alloc(struct sdepot *depot, u32 max, gfp_t gfp)
 {
-	struct sdepot_names *names = sdepot_budget_zalloc(&depot->budget, sdepot_kept_size(max), gfp);
+	struct sdepot_names *names =
+		sdepot_budget_zalloc(&depot->budget, sdepot_kept_size(max), gfp);
 
 	if (names)
 		names->max = max;

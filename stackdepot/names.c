@@ -179,7 +179,9 @@ static void retire(struct departure *dep)
 	}
 	xa_destroy(&dep->texts);
 	if (any) {
-		/* An insert that took an address before it was retired is on its chain after this. */
+		/*
+		 * An insert that took an address before it was retired is on its chain after this.
+		 */
 		synchronize_rcu_expedited();
 		unlink_retired(dep->depot);
 	}

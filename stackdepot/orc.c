@@ -32,7 +32,8 @@ static struct outcome probe(unsigned long ip, size_t sp, size_t bp)
 {
 	unsigned long base = (unsigned long)probe_stack;
 	struct unwind_state state = {
-		.stack_info = { STACK_TYPE_TASK, probe_stack, probe_stack + ARRAY_SIZE(probe_stack) },
+		.stack_info = { STACK_TYPE_TASK, probe_stack,
+				probe_stack + ARRAY_SIZE(probe_stack) },
 		/* The unwinder warns only about the current task's stack. */
 		.task = current == &init_task ? init_pid_ns.child_reaper : &init_task,
 		.ip = ip,

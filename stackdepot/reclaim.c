@@ -33,7 +33,8 @@ static bool evict_unused(struct sdepot_table *table)
 		    sdepot_table_evict(table, n)) {
 			struct sdepot_stack stack = sdepot_stack_in(table, slot);
 
-			stack.block->garbage += sdepot_record_len(stack.record->nr, 0) * sizeof(u16);
+			stack.block->garbage +=
+				sdepot_record_len(stack.record->nr, 0) * sizeof(u16);
 			any = true;
 		}
 		if (!(n % 64))

@@ -33,7 +33,8 @@ static __always_inline struct sdepot_halves sdepot_record_halves(const struct sd
 {
 	long own = record->nr - record->shared;
 
-	return (struct sdepot_halves){ record->index, record->index - record->index[own] - own, own };
+	return (struct sdepot_halves){ record->index, record->index - record->index[own] - own,
+				       own };
 }
 
 /* With no branch, since where the halves meet cannot be predicted. */

@@ -18,7 +18,8 @@ static noinline s64 insert(struct sdepot *depot, const struct sdepot_key *key, g
 	if (!may_block) {
 		if (sdepot_reserve_low(depot, key->hash))
 			irq_work_queue(&depot->refill_kick);
-	} else if (!id && (sdepot_reserve_low(depot, key->hash) || sdepot_reserve_has_room(depot))) {
+	} else if (!id &&
+		   (sdepot_reserve_low(depot, key->hash) || sdepot_reserve_has_room(depot))) {
 		/* Others used up the room that we saw, but there is or can be more. */
 		return SDEPOT_REFILL_FIRST;
 	}

@@ -71,7 +71,8 @@ static noinline int intern(const struct sdepot_store *store, struct sdepot_block
 	/* Pairs with holds(). */
 	smp_store_release(&block->addr[cursor_index(cursor)], addr);
 	/* The addresses that came first are used the most, so a hint of this block stays first. */
-	keep_first = first < nr_addrs && hash_long(READ_ONCE(block->addr[first]), store->hint_bits) == set;
+	keep_first = first < nr_addrs &&
+		     hash_long(READ_ONCE(block->addr[first]), store->hint_bits) == set;
 	WRITE_ONCE(store->hints[set],
 		   keep_first ? cursor_index(cursor) << 16 | first : cursor_index(cursor));
 	return cursor_index(cursor);
@@ -98,7 +99,8 @@ static u32 block_add(const struct sdepot_store *store, struct sdepot_block *bloc
 		int index = READ_ONCE(hints[hash_long(addr, bits)]) & U16_MAX;
 
 		/* Pairs with intern(). */
-		if (unlikely(index >= plain || smp_load_acquire(&block->addr[index]) != addr || !addr)) {
+		if (unlikely(index >= plain || smp_load_acquire(&block->addr[index]) != addr ||
+			     !addr)) {
 			index = intern(store, block, addr);
 			/* Another add took the last of the room. Nothing leads to this record. */
 			if (index < 0)
@@ -127,7 +129,10 @@ u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, un
 	}
 }
 
-/* Whether there is a spare block, or the open one has @bytes or a quarter free, and fits any record. */
+/*
+ * Whether there is a spare block, or the open one has @bytes or a quarter free, and fits
+ * any record.
+ */
 static bool has_room(const struct sdepot_store *store, size_t bytes)
 {
 	const struct sdepot_block *block;
@@ -216,7 +221,8 @@ int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget)
 	store->max_size = min_t(size_t, rounddown_pow_of_two(budget->max / 8), SDEPOT_BLOCK_MAX);
 	/* Packed blocks are smaller, so allow for four times as many as fit unpacked. */
 	max_blocks = min_t(size_t, budget->max / store->max_size * 4, BIT(32 - SDEPOT_OFFSET_BITS));
-	store->blocks = sdepot_budget_zalloc(budget, max_blocks * sizeof(*store->blocks), GFP_KERNEL);
+	store->blocks =
+		sdepot_budget_zalloc(budget, max_blocks * sizeof(*store->blocks), GFP_KERNEL);
 	if (!store->blocks)
 		return -ENOMEM;
 	store->max_blocks = max_blocks;

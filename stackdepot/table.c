@@ -79,7 +79,9 @@ static sdepot_id_t add(struct sdepot_table *table, const struct sdepot_key *key)
 	struct sdepot_ids *ids = &table->ids;
 	u32 place, n;
 
-	/* A slot cannot be handed back, so it comes last. This keeps records from going to waste. */
+	/*
+	 * A slot cannot be handed back, so it comes last. This keeps records from going to waste.
+	 */
 	if (!atomic_read(&ids->partitions[key->hash % SDEPOT_PARTITIONS].free) &&
 	    sdepot_ids_nr_free(ids) <= 0)
 		return 0;

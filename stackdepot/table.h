@@ -33,7 +33,8 @@ static __always_inline struct sdepot_key sdepot_key(const struct sdepot_table *t
 						    const unsigned long *frames, unsigned int nr,
 						    bool counted)
 {
-	return (struct sdepot_key){ frames, nr, sdepot_hash(&table->seed, frames, NULL, nr), counted };
+	return (struct sdepot_key){ frames, nr, sdepot_hash(&table->seed, frames, NULL, nr),
+				    counted };
 }
 
 static __always_inline struct sdepot_bucket *sdepot_bucket(const struct sdepot_table *table, u32 n)
@@ -72,7 +73,8 @@ static __always_inline sdepot_id_t sdepot_table_search(struct sdepot_table *tabl
 		u32 link = smp_load_acquire(&slot->link);
 
 		if ((link ^ tag) <= table->ids.mask &&
-		    likely(sdepot_store_equal(&table->store, sdepot_slot_place(slot), key.frames, key.nr)))
+		    likely(sdepot_store_equal(&table->store, sdepot_slot_place(slot), key.frames,
+					      key.nr)))
 			return sdepot_ids_use(&table->ids, slot, n, key.counted);
 		*last = &slot->link;
 		n = link & table->ids.mask;
@@ -81,12 +83,13 @@ static __always_inline sdepot_id_t sdepot_table_search(struct sdepot_table *tabl
 }
 
 /* The id of a stored stack, with a use taken as @key asks, or 0. Under RCU. */
-static __always_inline sdepot_id_t sdepot_table_hit(struct sdepot_table *table, struct sdepot_key key)
+static __always_inline sdepot_id_t sdepot_table_hit(struct sdepot_table *table,
+						    struct sdepot_key key)
 {
 	u32 *last;
 
-	return sdepot_table_search(table, sdepot_bucket_head(sdepot_bucket_for(table, key.hash)), key,
-				   &last);
+	return sdepot_table_search(table, sdepot_bucket_head(sdepot_bucket_for(table, key.hash)),
+				   key, &last);
 }
 
 /* The record that a slot leads to, under RCU or the rewrite lock. */

@@ -44,7 +44,8 @@ static inline int attach_tracepoints(struct tracepoint_hook *hook, size_t nr)
 		if (hook->tracepoint)
 			err = tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
 		if (err) {
-			pr_err("cannot attach to the tracepoint %s: %pe\n", hook->name, ERR_PTR(err));
+			pr_err("cannot attach to the tracepoint %s: %pe\n", hook->name,
+			       ERR_PTR(err));
 			hook->tracepoint = NULL;
 			return err;
 		}

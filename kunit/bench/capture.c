@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* At each slab allocation, capture the stack our way and the kernel's. For one CPU, under icount. */
+/*
+ * At each slab allocation, capture the stack our way and the kernel's. For one CPU, under
+ * icount.
+ */
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/stackdepot.h>
@@ -30,7 +33,8 @@ static void on_alloc(void)
 		t[1] = get_cycles();
 		lost += !sdepot_capture(depot, 0, GFP_NOWAIT);
 		t[2] = get_cycles();
-		stack_depot_save(frames, stack_trace_save(frames, ARRAY_SIZE(frames), 0), GFP_NOWAIT);
+		stack_depot_save(frames, stack_trace_save(frames, ARRAY_SIZE(frames), 0),
+				 GFP_NOWAIT);
 		t[3] = get_cycles();
 		sum->ours += t[2] - t[1] - (t[1] - t[0]);
 		sum->theirs += t[3] - t[2] - (t[1] - t[0]);

@@ -176,7 +176,8 @@ static int __init bench_init(void)
 {
 	/* UML gets a page from its host when it first touches it. Charge that to neither. */
 	vfree(vzalloc(SZ_256M));
-	wrong = stack_depot_init() || with_corpus("alloc", on_alloc) || with_corpus("calls", on_calls);
+	wrong = stack_depot_init() || with_corpus("alloc", on_alloc) ||
+		with_corpus("calls", on_calls);
 	as_it_grows();
 	sdepot_destroy(depot);
 	return wrong ? -EIO : 0;

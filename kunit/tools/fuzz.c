@@ -33,13 +33,15 @@ static void expect_json(void)
 {
 	yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
 
-	g_assert(!yajl_parse(parser, (void *)written->str, written->len) && !yajl_complete_parse(parser));
+	g_assert(!yajl_parse(parser, (void *)written->str, written->len) &&
+		 !yajl_complete_parse(parser));
 	yajl_free(parser);
 }
 
 static void as_dump(const uint8_t *data, size_t size)
 {
-	g_autoptr(GString) text = g_string_append_len(g_string_new("version: 1\n"), (char *)data, size);
+	g_autoptr(GString)
+		text = g_string_append_len(g_string_new("version: 1\n"), (char *)data, size);
 	FILE *file = fmemopen(text->str, text->len, "r");
 	g_autoptr(GError) error = NULL;
 	struct dump dump = {};
@@ -51,7 +53,8 @@ static void as_dump(const uint8_t *data, size_t size)
 		pprof_write(NULL, dump.sites, false);
 	}
 	for (unsigned int i = 0; i < dump.sites->len; i++) {
-		const char *name = ((struct site *)dump.sites->pdata[i])->frames[0]->function->full_name;
+		const char *name =
+			((struct site *)dump.sites->pdata[i])->frames[0]->function->full_name;
 
 		g_assert(g_utf8_validate(name, -1, NULL) && !strpbrk(name, "\n\r\033"));
 	}
@@ -69,7 +72,8 @@ static void as_suppressions(const uint8_t *data, size_t size)
 
 static void as_events(const uint8_t *data, size_t size, const struct format *format)
 {
-	const struct sdepot_event start = { 1, SDEPOT_EVENTS_VERSION, 1000, .type = SDEPOT_EVENT_START };
+	const struct sdepot_event start = { 1, SDEPOT_EVENTS_VERSION, 1000,
+					    .type = SDEPOT_EVENT_START };
 	struct timeline *timeline = timeline_new(format, NULL);
 	g_autofree void *aligned = g_memdup2(data, size);
 

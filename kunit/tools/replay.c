@@ -23,16 +23,20 @@ int main(int argc, char **argv)
 	unsigned long nr = strtoul(argv[1], NULL, 10);
 	char frame[64];
 
-	feed(timeline, (struct sdepot_event){ 1, SDEPOT_EVENTS_VERSION, .type = SDEPOT_EVENT_START }, "");
+	feed(timeline,
+	     (struct sdepot_event){ 1, SDEPOT_EVENTS_VERSION, .type = SDEPOT_EVENT_START }, "");
 	for (unsigned long n = 0; n < nr; n++) {
 		uint32_t stack = n / 10 + 1;
 
 		for (int i = 0; !(n % 10) && i < 13; i++) {
-			snprintf(frame, sizeof(frame), "function_%u+0x1/0x2", (stack * 13 + i) % 5000);
+			snprintf(frame, sizeof(frame), "function_%u+0x1/0x2",
+				 (stack * 13 + i) % 5000);
 			feed(timeline, (struct sdepot_event){ .type = SDEPOT_EVENT_FRAME }, frame);
 		}
 		if (!(n % 10))
-			feed(timeline, (struct sdepot_event){ .type = SDEPOT_EVENT_STACK, .stack = stack }, "");
+			feed(timeline,
+			     (struct sdepot_event){ .type = SDEPOT_EVENT_STACK, .stack = stack },
+			     "");
 		feed(timeline, (struct sdepot_event){ n, n, 64, stack, .tid = 7, .stack = stack,
 						      .type = SDEPOT_EVENT_ALLOC }, "");
 	}

@@ -41,14 +41,16 @@ static void store(u32 n, bool counted, gfp_t gfp)
 {
 	struct entry *entry = &model[n];
 	unsigned long frames[300];
-	sdepot_id_t id = (counted ? sdepot_get : sdepot_save)(depot, frames, make_stack(n, frames), gfp);
+	sdepot_id_t id =
+		(counted ? sdepot_get : sdepot_save)(depot, frames, make_stack(n, frames), gfp);
 
 	assert(id == entry->id || !entry->id || sdepot_fetch(depot, entry->id, NULL, 0) == -ESTALE);
 	assert(id == entry->id || !entry->uses);
 	dropped += !id;
 	if (id) {
 		entry->id = id;
-		entry->uses = counted && entry->uses != SDEPOT_FOR_GOOD ? entry->uses + 1 : SDEPOT_FOR_GOOD;
+		entry->uses = counted && entry->uses != SDEPOT_FOR_GOOD ? entry->uses + 1 :
+									  SDEPOT_FOR_GOOD;
 	}
 }
 

@@ -13,7 +13,8 @@ static u32 distinct;	/* stacks that all threads hit, or 0 for new ones */
 static void *saver(void *arg)
 {
 	for (u32 n = 0; n < SAVES; n++)
-		assert(save_stack(depot, nth_stack(distinct ? n % distinct : n * 2 + (long)arg), GFP_KERNEL));
+		assert(save_stack(depot, nth_stack(distinct ? n % distinct : n * 2 + (long)arg),
+				  GFP_KERNEL));
 	return NULL;
 }
 
@@ -57,7 +58,8 @@ static void report(const char *what, u32 stacks)
 
 int main(void)
 {
-	printf("%-40s %10s %10s %9s\n", "userspace, millions a second", "1 core", "2 cores", "ratio");
+	printf("%-40s %10s %10s %9s\n", "userspace, millions a second", "1 core", "2 cores",
+	       "ratio");
 	report("hits on one stack", 1);
 	report("hits on 5,000 stacks", 5000);
 	report("inserts", 0);

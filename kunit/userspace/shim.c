@@ -10,7 +10,8 @@ int shim_fail_in;
 void rcu_read_lock_sched_notrace(void)
 {
 	if (!mine)
-		mine = &readers[__atomic_fetch_add(&nr_threads.counter, 1, __ATOMIC_RELAXED) % 64].count;
+		mine = &readers[__atomic_fetch_add(&nr_threads.counter, 1, __ATOMIC_RELAXED) % 64]
+				.count;
 	if (!shim_readers++)
 		__atomic_fetch_add(mine, 1, __ATOMIC_SEQ_CST);
 }

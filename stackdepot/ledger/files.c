@@ -17,7 +17,8 @@ static const char * const class_names[] = {
 
 static void show_amount(struct seq_file *seq, const char *name, struct sdepot_amount amount)
 {
-	seq_printf(seq, "%s_allocs: %llu\n%s_bytes: %llu\n", name, amount.allocs, name, amount.bytes);
+	seq_printf(seq, "%s_allocs: %llu\n%s_bytes: %llu\n", name, amount.allocs, name,
+		   amount.bytes);
 }
 
 static void show_stats(struct seq_file *seq, const struct sdepot_ledger *ledger,
@@ -99,7 +100,8 @@ static int allocs_show(struct seq_file *seq, void *at)
 		return 0;
 	seq_printf(seq, "%llu bytes in %llu allocations", row->live.bytes, row->live.allocs);
 	if (ledger->tracker)
-		seq_printf(seq, " (%s, %s)", class_names[row->origin.class], allocator_of(ledger, row));
+		seq_printf(seq, " (%s, %s)", class_names[row->origin.class],
+			   allocator_of(ledger, row));
 	seq_printf(seq, ", oldest %llu ms; %llu bytes in %llu ever; id %u\n", age_ms(seq, row),
 		   row->total.bytes, row->total.allocs, row->id);
 	show_frames(seq, row->id, row->origin.skip);
@@ -121,8 +123,8 @@ static int dump_show(struct seq_file *seq, void *at)
 	}
 	seq_printf(seq, "site %u %s %s %llu %llu %llu %llu %llu %llu %llu\n", row->id,
 		   class_names[row->origin.class], allocator_of(ledger, row), row->live.allocs,
-		   row->live.bytes, row->since_mark.allocs, row->since_mark.bytes, row->total.allocs,
-		   row->total.bytes, age_ms(seq, row));
+		   row->live.bytes, row->since_mark.allocs, row->since_mark.bytes,
+		   row->total.allocs, row->total.bytes, age_ms(seq, row));
 	show_frames(seq, row->id, row->origin.skip);
 	return 0;
 }

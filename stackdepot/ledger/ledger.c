@@ -22,7 +22,8 @@ static void sweep_sites(struct sdepot_ledger *ledger)
 	sdepot_read_stats(ledger->depot, &stats);
 	if (!mutex_trylock(&ledger->sites_lock))
 		return;
-	for (n = 0; stats.reclaimed != ledger->swept_at && n < sdepot_map_nr_entries(&ledger->sites);
+	for (n = 0;
+	     stats.reclaimed != ledger->swept_at && n < sdepot_map_nr_entries(&ledger->sites);
 	     n++, cond_resched()) {
 		if (!sdepot_map_read(sdepot_map_entry(&ledger->sites, n), &site) ||
 		    !sdepot_fetch(ledger->depot, site.key, NULL, 0) ||
@@ -140,7 +141,8 @@ static void print_leaks(struct sdepot_ledger *ledger)
 			report.stats.lost);
 	if (report.nr_rows)
 		pr_warn("%s: leaked %llu bytes in %llu allocations\n", name,
-			report.stats.live[SDEPOT_DIRECT].bytes, report.stats.live[SDEPOT_DIRECT].allocs);
+			report.stats.live[SDEPOT_DIRECT].bytes,
+			report.stats.live[SDEPOT_DIRECT].allocs);
 	for (i = 0; i < min_t(size_t, report.nr_rows, PRINTED_ROWS); i++) {
 		const struct sdepot_row *row = report.rows[i];
 

@@ -259,8 +259,9 @@ int sdepot_map_grow(struct sdepot_map *map, gfp_t gfp)
 	while (!err && sdepot_map_low(map))
 		err = add_chunk(map, gfp);
 	/* Without it, chains are only longer. */
-	if (tables < SDEPOT_MAP_TABLES && (int)sdepot_map_nr_entries(map) - atomic_read(&map->nr_free) >
-	    MAX_LOAD << table_bits(tables - 1))
+	if (tables < SDEPOT_MAP_TABLES &&
+	    (int)sdepot_map_nr_entries(map) - atomic_read(&map->nr_free) >
+		    MAX_LOAD << table_bits(tables - 1))
 		add_table(map, tables, gfp);
 	return err;
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tie between a ledger and its observer. Either may go first. It is under the registry's lock. */
+/*
+ * The tie between a ledger and its observer. Either may go first. It is under the
+ * registry's lock.
+ */
 #include <linux/module.h>
 
 #include "../registry.h"
@@ -95,7 +98,8 @@ void sdepot_ledger_drop_observer(struct sdepot_ledger *ledger)
 
 	mutex_lock(&sdepot_registry_lock);
 	ledger->closing = true;
-	observer = rcu_replace_pointer(ledger->observer, NULL, lockdep_is_held(&sdepot_registry_lock));
+	observer =
+		rcu_replace_pointer(ledger->observer, NULL, lockdep_is_held(&sdepot_registry_lock));
 	if (observer)
 		observer->ledger = NULL;
 	mutex_unlock(&sdepot_registry_lock);

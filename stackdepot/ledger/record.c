@@ -16,7 +16,8 @@ static void add_to_totals(struct sdepot_ledger *ledger, sdepot_id_t id, u32 allo
 		atomic_long_add(bytes, &site->size);
 		return;
 	}
-	if (!id || !sdepot_map_insert(&ledger->sites, &(struct sdepot_value){ id, 0, bytes, allocs })) {
+	if (!id ||
+	    !sdepot_map_insert(&ledger->sites, &(struct sdepot_value){ id, 0, bytes, allocs })) {
 		atomic64_add(allocs, &ledger->other_allocs);
 		atomic64_add(bytes, &ledger->other_bytes);
 	}
@@ -29,7 +30,8 @@ static bool insert(struct sdepot_ledger *ledger, const struct sdepot_value *valu
 	bool fits = sdepot_map_insert(&ledger->live, value);
 
 	/* Others used up the reserve that we saw. */
-	while (unlikely(!fits) && gfpflags_allow_blocking(gfp) && sdepot_map_may_have_room(&ledger->live)) {
+	while (unlikely(!fits) && gfpflags_allow_blocking(gfp) &&
+	       sdepot_map_may_have_room(&ledger->live)) {
 		if (sdepot_map_grow(&ledger->live, gfp & SDEPOT_GFP_PASSED_ON))
 			gfp = 0;
 		cond_resched();
@@ -108,7 +110,8 @@ noinline void sdepot_record(struct sdepot_ledger *ledger, const void *addr, size
 	if (gfpflags_allow_blocking(gfp) &&
 	    (sdepot_map_low(&ledger->live) || sdepot_map_low(&ledger->sites)))
 		sdepot_ledger_refill(ledger, gfp);
-	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0, gfp);
+	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0,
+	      gfp);
 }
 EXPORT_SYMBOL_GPL(sdepot_record);
 

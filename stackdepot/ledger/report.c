@@ -92,7 +92,8 @@ static int count_totals(struct sdepot_report *report, struct sdepot_ledger *ledg
 
 		if (!sdepot_map_read(entry, &site))
 			continue;
-		row = sdepot_fetch(ledger->depot, site.key, NULL, 0) ? other : row_for(report, site.key);
+		row = sdepot_fetch(ledger->depot, site.key, NULL, 0) ? other :
+								       row_for(report, site.key);
 		if (!row)
 			break;
 		add(&row->total, site.word, site.size);
@@ -202,7 +203,8 @@ int sdepot_ledger_read_stats(struct sdepot_ledger *ledger, struct sdepot_ledger_
 	int err;
 
 	*stats = (struct sdepot_ledger_stats){};
-	err = IS_ERR_OR_NULL(ledger) ? -EINVAL : sdepot_report_make(&report, ledger, SDEPOT_ROWS_NONE);
+	err = IS_ERR_OR_NULL(ledger) ? -EINVAL :
+				       sdepot_report_make(&report, ledger, SDEPOT_ROWS_NONE);
 	if (err)
 		return err;
 	*stats = report.stats;

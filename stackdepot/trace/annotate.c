@@ -12,7 +12,8 @@
 static DEFINE_PER_CPU(unsigned long [2][SDEPOT_MAX_FRAMES + 1 + SDEPOT_MAX_LABELS], scratch);
 
 /* The id of these frames of the current task, with any labels of @traced among them, and a use. */
-sdepot_id_t labelled_stack(const struct traced *traced, const unsigned long *frames, unsigned int nr)
+sdepot_id_t labelled_stack(const struct traced *traced, const unsigned long *frames,
+			   unsigned int nr)
 {
 	unsigned int labels = traced ? READ_ONCE(traced->nr_labels) : 0, len = 0, i;
 	unsigned long *out;
@@ -51,8 +52,8 @@ static __always_inline sdepot_label_t push(const struct recording *rec, struct t
 
 	strscpy((char *)words, text, sizeof(words));
 	if (nr < SDEPOT_MAX_LABELS)
-		label.text = sdepot_save(rec->texts, words, strlen((char *)words) / sizeof(long) + 1,
-					 GFP_NOWAIT);
+		label.text = sdepot_save(rec->texts, words,
+					 strlen((char *)words) / sizeof(long) + 1, GFP_NOWAIT);
 	if (!label.text || !sdepot_with_stack(1, note_depth, &label.depth)) {
 		trace_count(LABELS_MISSED);
 		return 0;
@@ -89,7 +90,8 @@ void __sdepot_label_pop(sdepot_label_t label)
 	if (in_task() && rcu_dereference_sched(trace_active))
 		traced = traced_find(current);
 	/* One from an earlier recording or registration ends nothing. */
-	if (traced && (traced->epoch << LABEL_BITS ^ label) < BIT(LABEL_BITS) && left < traced->nr_labels)
+	if (traced && (traced->epoch << LABEL_BITS ^ label) < BIT(LABEL_BITS) &&
+	    left < traced->nr_labels)
 		WRITE_ONCE(traced->nr_labels, left);
 	rcu_read_unlock_sched();
 }
@@ -116,7 +118,8 @@ noinline void __sdepot_marker(u64 start, const char *text, bool with_stack)
 	rec = rcu_dereference_sched(trace_active);
 	if (rec)
 		marker.traced = traced_current(rec);
-	if (marker.traced ? READ_ONCE(marker.traced->features) & SDEPOT_MARKERS : rec && !in_task()) {
+	if (marker.traced ? READ_ONCE(marker.traced->features) & SDEPOT_MARKERS :
+			    rec && !in_task()) {
 		if (with_stack)
 			sdepot_with_stack(1, note_stack, &marker);
 		emit(rec, &(struct sdepot_event){

@@ -238,7 +238,8 @@ static int events_release(struct inode *inode, struct file *file)
 	recording_stop(reader->rec);
 	for_each_possible_cpu(cpu) {
 		while ((entry = ring_buffer_consume(reader->rec->buffer, cpu, NULL, NULL))) {
-			sdepot_put(trace_depot, ((struct sdepot_event *)ring_buffer_event_data(entry))->stack);
+			sdepot_put(trace_depot,
+				   ((struct sdepot_event *)ring_buffer_event_data(entry))->stack);
 			cond_resched();
 		}
 	}

@@ -134,7 +134,8 @@ static void sample_frames(void *traced, const unsigned long *frames, unsigned in
 {
 	bool in_user = get_irq_regs() && user_mode(get_irq_regs());
 
-	sample(traced, in_user ? SDEPOT_IN_USER : SDEPOT_IN_KERNEL, labelled_stack(traced, frames, nr));
+	sample(traced, in_user ? SDEPOT_IN_USER : SDEPOT_IN_KERNEL,
+	       labelled_stack(traced, frames, nr));
 }
 
 static enum hrtimer_restart sample_running(struct hrtimer *timer)

@@ -151,7 +151,8 @@ struct traced *traced_current(const struct recording *rec)
 	return traced_find(current);
 }
 
-static int try_add(struct task_struct *task, const char *name, unsigned int features, bool by_driver)
+static int try_add(struct task_struct *task, const char *name, unsigned int features,
+		   bool by_driver)
 {
 	struct traced *old;
 	int err = 0;

@@ -87,7 +87,8 @@ noinline void took_slab(const void *addr, size_t size)
 noinline void took_pages(const struct page *page, unsigned int order)
 {
 	if (page)
-		took((struct event){ block_key(page_to_pfn(page), order), PAGE_SIZE << order, BIT(order) });
+		took((struct event){ block_key(page_to_pfn(page), order), PAGE_SIZE << order,
+				     BIT(order) });
 }
 
 noinline void took_vmalloc(const void *addr, size_t size)
@@ -171,8 +172,8 @@ static void freed_pages_in(struct watch *watch, unsigned long pfn, unsigned int 
 	if (orders & BIT(order) && sdepot_ledger_remove(watch->ledger, block_key(pfn, order)))
 		return;
 	for_each_set_bit_from(outer, &orders, BITS_PER_LONG) {
-		if (sdepot_ledger_adjust(watch->ledger, block_key(round_down(pfn, BIT(outer)), outer),
-					 0) >= 0) {
+		if (sdepot_ledger_adjust(watch->ledger,
+					 block_key(round_down(pfn, BIT(outer)), outer), 0) >= 0) {
 			freed_part(watch->ledger, pfn, order, outer);
 			return;
 		}

@@ -41,7 +41,10 @@ static long poll_here(void *napi)
 	return 0;
 }
 
-/* A packet that was read on one CPU waits to be freed by the next poll on the CPU that received it. */
+/*
+ * A packet that was read on one CPU waits to be freed by the next poll on the CPU that
+ * received it.
+ */
 static void free_read_packets(void)
 {
 	struct net_device *dev = alloc_etherdev(sizeof(struct napi_struct));

@@ -72,8 +72,9 @@ static struct tracepoint_hook tracepoints[] = {
 #endif
 };
 
-#define FTRACE_HOOK(name) \
-	void name(unsigned long ip, unsigned long parent, struct ftrace_ops *ops, struct ftrace_regs *regs)
+#define FTRACE_HOOK(name)                                                         \
+	void name(unsigned long ip, unsigned long parent, struct ftrace_ops *ops, \
+		  struct ftrace_regs *regs)
 
 static FTRACE_HOOK(on_free_bulk)
 {

@@ -27,62 +27,68 @@ static const struct rule {
 	const char * const *functions;
 } rules[] = {
 	/* An allocator's own backing and bookkeeping, and that of the kernel's sanitizers. */
-	{ SDEPOT_NESTED, ANY, FUNCTIONS(
-		"slab_alloc", "allocate_slab", "new_slab", "alloc_slab_page", "alloc_slab_obj_exts",
-		"memcg_alloc_slab_cgroups", "vmalloc_node_range", "vmalloc_area_node",
-		"kasan_populate_vmalloc*", "kasan_alloc_module_shadow", "kasan_save_stack",
-		"stack_depot_save*", "create_object", "alloc_object", "mem_pool_alloc", "vfree") },
+	{ SDEPOT_NESTED, ANY,
+	  FUNCTIONS("slab_alloc", "allocate_slab", "new_slab", "alloc_slab_page",
+		    "alloc_slab_obj_exts", "memcg_alloc_slab_cgroups", "vmalloc_node_range",
+		    "vmalloc_area_node", "kasan_populate_vmalloc*", "kasan_alloc_module_shadow",
+		    "kasan_save_stack", "stack_depot_save*", "create_object", "alloc_object",
+		    "mem_pool_alloc", "vfree") },
 	{ SDEPOT_NESTED, BIT(PAGES), FUNCTIONS("kmalloc_large*", "kmalloc_order*") },
 	{ SDEPOT_NESTED, ANY & ~BIT(PERCPU), FUNCTIONS("pcpu_alloc") },
 	/* What reclaim and compaction make, for others, to get the driver its pages. */
-	{ SDEPOT_NESTED, ANY, FUNCTIONS(
-		"alloc_pages_slowpath", "try_to_free_*pages", "try_to_compact_pages", "out_of_memory") },
+	{ SDEPOT_NESTED, ANY,
+	  FUNCTIONS("alloc_pages_slowpath", "try_to_free_*pages", "try_to_compact_pages",
+		    "out_of_memory") },
 	/* A slab cache counts as its descriptor. Its other parts last while any alias does. */
-	{ SDEPOT_NESTED, ANY, FUNCTIONS(
-		"do_kmem_cache_create", "kmem_cache_create<kmem_cache_create_usercopy",
-		"kstrdup*<kmem_cache_create*") },
+	{ SDEPOT_NESTED, ANY,
+	  FUNCTIONS("do_kmem_cache_create", "kmem_cache_create<kmem_cache_create_usercopy",
+		    "kstrdup*<kmem_cache_create*") },
 
 	/* Pools that are filled ahead of need, for whoever comes next. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS(
-		"radix_tree_preload", "idr_preload", "radix_tree_node_alloc", "xas_alloc", "xas_nomem",
-		"ida_alloc_range", "alloc_vmap_area", "new_vmap_block", "napi_skb_cache_get",
-		"page_frag_alloc*", "page_frag_cache_refill", "skb_page_frag_refill", "fill_pool",
-		"debug_objects_fill_pool", "kvfree_call_rcu") },
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("radix_tree_preload", "idr_preload", "radix_tree_node_alloc", "xas_alloc",
+		    "xas_nomem", "ida_alloc_range", "alloc_vmap_area", "new_vmap_block",
+		    "napi_skb_cache_get", "page_frag_alloc*", "page_frag_cache_refill",
+		    "skb_page_frag_refill", "fill_pool", "debug_objects_fill_pool",
+		    "kvfree_call_rcu") },
 	/* Shared tables that only grow. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS(
-		"net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init", "sysfs_*<kmem_cache_create*",
-		"kmem_cache_alias", "get_unbound_pool", "blkg_alloc", "blkg_create",
-		"memcg_list_lru_alloc", "expand_one_shrinker_info", "expand_shrinker_info",
-		"pte_alloc_kernel", "pmd_alloc", "pud_alloc", "p4d_alloc", "change_page_attr*") },
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init",
+		    "sysfs_*<kmem_cache_create*", "kmem_cache_alias", "get_unbound_pool",
+		    "blkg_alloc", "blkg_create", "memcg_list_lru_alloc", "expand_one_shrinker_info",
+		    "expand_shrinker_info", "pte_alloc_kernel", "pmd_alloc", "pud_alloc",
+		    "p4d_alloc", "change_page_attr*") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* The memory of the calling process, and the caches of file systems. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS(
-		"handle_mm_fault", "filemap_alloc_folio", "filemap_get_folio", "filemap_add_folio",
-		"page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "lookup_open", "d_alloc_parallel",
-		"alloc_pipe_info", "alloc_io_context", "ioc_find_get_icq", "expand_files") },
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("handle_mm_fault", "filemap_alloc_folio", "filemap_get_folio",
+		    "filemap_add_folio", "page_cache_ra_*", "shmem_get_folio*", "lookup_slow",
+		    "lookup_open", "d_alloc_parallel", "alloc_pipe_info", "alloc_io_context",
+		    "ioc_find_get_icq", "expand_files") },
 	/* What the network stack makes of a packet or a route, and news that awaits its reader. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS(
-		"netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
-		"neigh_create", "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*") },
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
+		    "neigh_create", "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*") },
 
 	/* Our own frames, and the ways that they are reached. */
-	{ SDEPOT_DIRECT, ANY, FUNCTIONS(
-		"took_*", "on_kmalloc", "on_kmem_cache_alloc", "on_mm_page_alloc",
-		"on_percpu_alloc_percpu", "*_returns", "traceiter_*", "trace_*alloc*", "*rethook_*",
-		"kretprobe_*", "trampoline_handler") },
+	{ SDEPOT_DIRECT, ANY,
+	  FUNCTIONS("took_*", "on_kmalloc", "on_kmem_cache_alloc", "on_mm_page_alloc",
+		    "on_percpu_alloc_percpu", "*_returns", "traceiter_*", "trace_*alloc*",
+		    "*rethook_*", "kretprobe_*", "trampoline_handler") },
 	/* Allocators, and wrappers that hand their caller plain memory. */
-	{ SDEPOT_DIRECT, ANY, FUNCTIONS(
-		"kmalloc*", "do_kmalloc*", "kzalloc*", "kcalloc*", "krealloc*", "do_krealloc",
-		"kmem_cache_alloc*", "kvmalloc*", "kvrealloc*", "vmalloc*", "vzalloc*", "vcalloc*",
-		"vrealloc*", "alloc_pages*", "get_free_pages", "get_zeroed_page", "folio_alloc*",
-		"pcpu_alloc", "alloc_percpu*", "kstrdup*", "kstrndup", "kmemdup*", "kvmemdup",
-		"kasprintf", "kvasprintf*", "memdup_user*", "vmemdup_user", "strndup_user",
-		"bitmap_alloc*", "bitmap_zalloc*", "alloc_cpumask_var*", "devm_kmalloc",
-		"devm_krealloc", "devm_kmemdup", "devm_kstrdup*", "devm_k*asprintf",
-		"devm_get_free_pages", "devm_alloc_percpu", "devres_alloc_node", "alloc_skb",
-		"netdev_alloc_skb", "napi_alloc_skb", "build_skb", "napi_build_skb", "slab_build_skb",
-		"dma_alloc_attrs", "dma_direct_alloc*") },
+	{ SDEPOT_DIRECT, ANY,
+	  FUNCTIONS("kmalloc*", "do_kmalloc*", "kzalloc*", "kcalloc*", "krealloc*", "do_krealloc",
+		    "kmem_cache_alloc*", "kvmalloc*", "kvrealloc*", "vmalloc*", "vzalloc*",
+		    "vcalloc*", "vrealloc*", "alloc_pages*", "get_free_pages", "get_zeroed_page",
+		    "folio_alloc*", "pcpu_alloc", "alloc_percpu*", "kstrdup*", "kstrndup",
+		    "kmemdup*", "kvmemdup", "kasprintf", "kvasprintf*", "memdup_user*",
+		    "vmemdup_user", "strndup_user", "bitmap_alloc*", "bitmap_zalloc*",
+		    "alloc_cpumask_var*", "devm_kmalloc", "devm_krealloc", "devm_kmemdup",
+		    "devm_kstrdup*", "devm_k*asprintf", "devm_get_free_pages", "devm_alloc_percpu",
+		    "devres_alloc_node", "alloc_skb", "netdev_alloc_skb", "napi_alloc_skb",
+		    "build_skb", "napi_build_skb", "slab_build_skb", "dma_alloc_attrs",
+		    "dma_direct_alloc*") },
 };
 
 /* The class of the first rule for @function, else SDEPOT_INDIRECT. */
@@ -95,7 +101,8 @@ static enum sdepot_class judge(const char *callee, const char *function,
 
 	snprintf(call, sizeof(call), "%s<%s", callee, function);
 	for (rule = rules; rule < rules + ARRAY_SIZE(rules); rule++)
-		for (pattern = rule->functions; *pattern && rule->allocators & BIT(allocator); pattern++)
+		for (pattern = rule->functions; *pattern && rule->allocators & BIT(allocator);
+		     pattern++)
 			if (glob_match(*pattern, strchr(*pattern, '<') ? call : function))
 				return rule->class;
 	return SDEPOT_INDIRECT;

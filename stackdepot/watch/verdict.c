@@ -38,7 +38,8 @@ static void settle(struct work_struct *work)
 			left = nr_leaks(&stats);
 			changed = jiffies;
 		}
-	} while (left && time_before(jiffies, changed + QUIET) && time_before(jiffies, start + LONGEST) &&
+	} while (left && time_before(jiffies, changed + QUIET) &&
+		 time_before(jiffies, start + LONGEST) &&
 		 !wait_event_timeout(state_changed, state_of(watch) != WATCH_SETTLING, POLL));
 
 	/* Frees that are still coming would show as leaks. */
@@ -73,7 +74,7 @@ static int verdict_show(struct seq_file *seq, void *unused)
 	int err;
 
 	err = wait_event_interruptible(state_changed, (state = state_of(watch)) != WATCH_SETTLING) ?:
-	      sdepot_ledger_read_stats(watch->ledger, &stats);
+		      sdepot_ledger_read_stats(watch->ledger, &stats);
 	if (err)
 		return err;
 	if (state == WATCH_WAITING)

@@ -9,7 +9,16 @@
 #define VERSION_READ	1
 #define MAX_FRAMES	256	/* with the mark of a cut */
 
-enum field { ID = 1, CLASS, ALLOCATOR, LIVE, MARK = LIVE + 2, TOTAL = MARK + 2, AGE = TOTAL + 2, NR_FIELDS };
+enum field {
+	ID = 1,
+	CLASS,
+	ALLOCATOR,
+	LIVE,
+	MARK = LIVE + 2,
+	TOTAL = MARK + 2,
+	AGE = TOTAL + 2,
+	NR_FIELDS
+};
 
 struct parser {
 	struct dump *dump;
@@ -32,7 +41,8 @@ static gboolean site_equal(const void *left, const void *right)
 {
 	const struct site *a = left, *b = right;
 
-	return a->class == b->class && a->allocator == b->allocator && a->nr_frames == b->nr_frames &&
+	return a->class == b->class && a->allocator == b->allocator &&
+	       a->nr_frames == b->nr_frames &&
 	       !memcmp(a->frames, b->frames, a->nr_frames * sizeof(*a->frames));
 }
 
@@ -71,8 +81,9 @@ static bool begin_site(struct parser *parser, char *line)
 
 	for (int i = 0; i < NR_FIELDS; i++) {
 		field[i] = strsep(&line, " ");
-		if (!field[i] || ((i == ID || i >= LIVE) &&
-				  !g_ascii_string_to_unsigned(field[i], 10, 0, INT64_MAX, &number[i], NULL)))
+		if (!field[i] ||
+		    ((i == ID || i >= LIVE) &&
+		     !g_ascii_string_to_unsigned(field[i], 10, 0, INT64_MAX, &number[i], NULL)))
 			return false;
 	}
 	*parser->site = (struct site){
@@ -103,7 +114,8 @@ static bool parse_line(struct parser *parser, char *line)
 		return true;
 	}
 	if (!site->class)
-		return g_str_has_prefix(line, "site ") ? begin_site(parser, line) : add_stat(parser->dump, line);
+		return g_str_has_prefix(line, "site ") ? begin_site(parser, line) :
+							 add_stat(parser->dump, line);
 	if (!g_str_has_prefix(line, "  ") || site->nr_frames == MAX_FRAMES)
 		return false;
 	site->frames[site->nr_frames++] = frame_from(line + 2);
@@ -113,7 +125,8 @@ static bool parse_line(struct parser *parser, char *line)
 bool dump_parse(struct dump *dump, FILE *file, bool since_mark, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(site_hash, site_equal);
-	g_autofree struct site *site = g_malloc0(sizeof(*site) + MAX_FRAMES * sizeof(*site->frames));
+	g_autofree struct site *site =
+		g_malloc0(sizeof(*site) + MAX_FRAMES * sizeof(*site->frames));
 	struct parser parser = { dump, since_mark, seen, site };
 	g_autofree char *line = NULL;
 	size_t room, number = 0;
@@ -122,7 +135,8 @@ bool dump_parse(struct dump *dump, FILE *file, bool since_mark, GError **error)
 	dump->stats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	dump->sites = g_ptr_array_new_with_free_func(g_free);
 	while (good && !caught_signal && getline(&line, &room, file) > 0) {
-		good = parse_line(&parser, g_strchomp(line)) && dump_stat(dump, "version") == VERSION_READ;
+		good = parse_line(&parser, g_strchomp(line)) &&
+		       dump_stat(dump, "version") == VERSION_READ;
 		number++;
 	}
 	if (ferror(file))
@@ -131,7 +145,8 @@ bool dump_parse(struct dump *dump, FILE *file, bool since_mark, GError **error)
 		g_set_error(error, G_FILE_ERROR, 0, "it is not in version %d of the format; use the command and the modules of one release",
 			    VERSION_READ);
 	else if (!good || site->class)
-		g_set_error(error, G_FILE_ERROR, 0, "line %zu is %s", number, good ? "not the end" : "malformed");
+		g_set_error(error, G_FILE_ERROR, 0, "line %zu is %s", number,
+			    good ? "not the end" : "malformed");
 	return !*error;
 }
 

@@ -71,7 +71,9 @@ struct frame *frame_from(const char *line)
 	frame = g_new0(struct frame, 1);
 	frame->text = printable(line);
 	frame->number = enter(frames, all_frames, line, frame);
-	form = form ?: g_regex_new("^(.+)\\+0x([0-9a-f]+)/0x([0-9a-f]+)(?| \\[(.+)\\]|())$", 0, 0, NULL);
+	form = form  ?:
+		       g_regex_new("^(.+)\\+0x([0-9a-f]+)/0x([0-9a-f]+)(?| \\[(.+)\\]|())$", 0, 0,
+				   NULL);
 	if (!g_regex_match(form, frame->text, 0, &match)) {
 		frame->function = function_named(frame->text, VMLINUX);
 		return frame;

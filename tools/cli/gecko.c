@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The Firefox Profiler's Gecko format, version 30. It goes by thread, so it is written at the end. */
+/*
+ * The Firefox Profiler's Gecko format, version 30. It goes by thread, so it is written at
+ * the end.
+ */
 #include <string.h>
 
 #include "timeline.h"
@@ -34,7 +37,10 @@ struct track {
 	GHashTable *string_index, *function_index, *node_index, *stack_index;
 };
 
-/* The viewer pairs a free with its allocation only within a thread, so both go in the allocator's. */
+/*
+ * The viewer pairs a free with its allocation only within a thread, so both go in the
+ * allocator's.
+ */
 struct allocation {
 	uint64_t handle;
 	struct track *track;
@@ -58,18 +64,26 @@ static struct {
 /* The task's own, unless it has none or an earlier track has it. No task has one from 2^22 up. */
 static uint32_t unique_tid(uint32_t tid)
 {
-	return tid && g_hash_table_add(profile.tids, GUINT_TO_POINTER(tid)) ? tid : (1 << 22) + profile.tracks->len;
+	return tid && g_hash_table_add(profile.tids, GUINT_TO_POINTER(tid)) ?
+		       tid :
+		       (1 << 22) + profile.tracks->len;
 }
 
 static struct track *track_of(struct thread *thread)
 {
 	if (!thread->data) {
 		struct track track = {
-			thread, unique_tid(thread->tid), g_array_new(false, false, sizeof(struct sample)),
+			thread,
+			unique_tid(thread->tid),
+			g_array_new(false, false, sizeof(struct sample)),
 			g_array_new(false, false, sizeof(struct marker)),
-			g_array_new(false, false, sizeof(struct node)), g_ptr_array_new(), g_ptr_array_new(),
-			g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL),
-			g_hash_table_new(g_int64_hash, g_int64_equal), g_hash_table_new(NULL, NULL),
+			g_array_new(false, false, sizeof(struct node)),
+			g_ptr_array_new(),
+			g_ptr_array_new(),
+			g_hash_table_new(g_str_hash, g_str_equal),
+			g_hash_table_new(NULL, NULL),
+			g_hash_table_new(g_int64_hash, g_int64_equal),
+			g_hash_table_new(NULL, NULL),
 		};
 
 		thread->data = g_memdup2(&track, sizeof(track));
@@ -126,7 +140,8 @@ static uint32_t stack_row(struct track *track, const struct stack *stack, const 
 	uint32_t row;
 
 	if (!stack)
-		return otherwise ? node_row(track, NONE, frame_for_label(otherwise)->function) : NONE;
+		return otherwise ? node_row(track, NONE, frame_for_label(otherwise)->function) :
+				   NONE;
 	row = lookup(track->stack_index, GSIZE_TO_POINTER(stack->serial));
 	if (row != NONE)
 		return row;
@@ -163,7 +178,8 @@ static void change_allocation(const struct event *event)
 		allocation = g_new0(struct allocation, 1);
 		allocation->handle = handle;
 		allocation->track = track_of(event->thread);
-		allocation->marker.stack = stack_row(allocation->track, event->stack, "(unknown stack)");
+		allocation->marker.stack =
+			stack_row(allocation->track, event->stack, "(unknown stack)");
 		allocation->marker.name = string_row(allocation->track, "Native allocation");
 		g_hash_table_add(profile.live, allocation);
 	}
@@ -199,7 +215,8 @@ static void add_sample(const struct event *event)
 	if (raw->b) {
 		g_autofree char *text = g_strdup_printf("%llu wake-up%s", raw->b, plural(raw->b));
 
-		add_marker(&(struct event){ .time = event->time, .thread = event->thread }, 0, text);
+		add_marker(&(struct event){ .time = event->time, .thread = event->thread }, 0,
+			   text);
 	}
 }
 
@@ -239,8 +256,9 @@ static void put_milliseconds(yajl_gen json, uint64_t nanoseconds)
 {
 	char text[32];
 
-	yajl_gen_number(json, text, sprintf(text, "%" G_GUINT64_FORMAT ".%06u", nanoseconds / 1000000,
-					    (unsigned int)(nanoseconds % 1000000)));
+	yajl_gen_number(json, text,
+			sprintf(text, "%" G_GUINT64_FORMAT ".%06u", nanoseconds / 1000000,
+				(unsigned int)(nanoseconds % 1000000)));
 }
 
 /* 0 is null. */
@@ -281,7 +299,8 @@ static void end_table(yajl_gen json)
 
 static void put_samples(yajl_gen json, const struct sample *sample, unsigned int nr, bool with_cpu)
 {
-	BEGIN_TABLE(json, "samples", "stack", "time", "eventDelay", with_cpu ? "threadCPUDelta" : NULL);
+	BEGIN_TABLE(json, "samples", "stack", "time", "eventDelay",
+		    with_cpu ? "threadCPUDelta" : NULL);
 	for (; nr--; sample++) {
 		yajl_gen_array_open(json);
 		put_row(json, sample->stack);
@@ -321,7 +340,9 @@ static void put_marker(yajl_gen json, const struct track *track, const struct ma
 static void put_frame(yajl_gen json, struct track *track, const struct function *function)
 {
 	const char *module = function->module->name;
-	enum category category = !strcmp(module, LABELS) ? LABEL : strcmp(module, VMLINUX) ? DRIVER : KERNEL;
+	enum category category = !strcmp(module, LABELS) ? LABEL :
+				 strcmp(module, VMLINUX) ? DRIVER :
+							   KERNEL;
 	g_autofree char *location = category == LABEL ? g_strdup(function->name) :
 				    g_strdup_printf("%s (in %s)", function->name, module);
 
@@ -363,8 +384,8 @@ static void put_track(yajl_gen json, struct track *track)
 	}
 	end_table(json);
 
-	BEGIN_TABLE(json, "frameTable", "location", "relevantForJS", "innerWindowID", "implementation",
-		    "line", "column", "category", "subcategory");
+	BEGIN_TABLE(json, "frameTable", "location", "relevantForJS", "innerWindowID",
+		    "implementation", "line", "column", "category", "subcategory");
 	for (unsigned int i = 0; i < track->functions->len; i++)
 		put_frame(json, track, track->functions->pdata[i]);
 	end_table(json);
@@ -415,10 +436,12 @@ static void put_meta(yajl_gen json)
 	json_text_field(json, "shutdownTime", NULL);
 	json_text(json, "interval");
 	put_milliseconds(json, profile.period);
-	put_json(json, "sampleUnits", "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
+	put_json(json, "sampleUnits",
+		 "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
 	put_json(json, "markerSchema", "[{\"name\":\"Marker\",\"data\":[],\"display\":"
 		 "[\"marker-chart\",\"marker-table\",\"timeline-overview\"]}]");
-	put_json(json, "categories", "[{\"name\":\"Kernel\",\"color\":\"grey\",\"subcategories\":[\"Other\"]},"
+	put_json(json, "categories",
+		 "[{\"name\":\"Kernel\",\"color\":\"grey\",\"subcategories\":[\"Other\"]},"
 		 "{\"name\":\"Driver\",\"color\":\"orange\",\"subcategories\":[\"Other\"]},"
 		 "{\"name\":\"Label\",\"color\":\"blue\",\"subcategories\":[\"Other\"]}]");
 	yajl_gen_map_close(json);

@@ -19,7 +19,8 @@ static char *join_parameters(const struct driver *driver, char **args)
 			fail("%s has no parameter '%s'; %s", driver->name, name,
 			     value ? "modinfo lists them" : "put -- before a command");
 		if (value && strchr(value, ' ') && !strchr(value, '"'))
-			g_string_append_printf(all, " %.*s=\"%s\"", (int)(value - *args), *args, value + 1);
+			g_string_append_printf(all, " %.*s=\"%s\"", (int)(value - *args), *args,
+					       value + 1);
 		else
 			g_string_append_printf(all, " %s", *args);
 	}
@@ -34,7 +35,8 @@ static bool one_round(const struct driver *driver, const char *parameters)
 	driver_load(driver, parameters);
 	stop_if_signalled();
 	if (options.command)
-		succeeded = child_succeeded(child_start(options.command, options.json), options.command[0]);
+		succeeded = child_succeeded(child_start(options.command, options.json),
+					    options.command[0]);
 	stop_if_signalled();
 	progress("unloading %s...", driver->name);
 	driver_unload(driver);

@@ -37,22 +37,28 @@ static const struct command {
 	const char *usage, *options, *summary, *example;
 } commands[] = {
 	{ "leaks", cmd_leaks, 1, ~0U, "MODULE|PATH.ko [PARAM=VALUE...] [-- COMMAND...]",
-	  "output format json suppress repeat", "Load a driver, run a command, unload it, and report its leaks",
+	  "output format json suppress repeat",
+	  "Load a driver, run a command, unload it, and report its leaks",
 	  "./mydriver.ko debug=1 -- ./my-tests" },
 	{ "watch", cmd_watch, 1, ~0U, "MODULE...", "",
 	  "Start watching modules, loaded or not; '*' is the whole kernel", "e1000e" },
-	{ "unwatch", cmd_unwatch, 1, ~0U, "MODULE...", "keep", "Stop watching, and drop the results", "e1000e" },
-	{ "mark", cmd_mark, 0, 1, "[NAME]", "", "Set the moment that --since-mark counts from", "e1000e" },
+	{ "unwatch", cmd_unwatch, 1, ~0U, "MODULE...", "keep",
+	  "Stop watching, and drop the results", "e1000e" },
+	{ "mark", cmd_mark, 0, 1, "[NAME]", "", "Set the moment that --since-mark counts from",
+	  "e1000e" },
 	{ "report", cmd_report, 0, 1, "[NAME]", "output format json suppress since-mark ko",
 	  "Show what a watched module or a ledger holds", "--since-mark e1000e" },
 	{ "top", cmd_top, 0, 1, "[NAME]", "delay count",
 	  "Show the sites that hold the most and grow the fastest, live", "e1000e" },
 	{ "export", cmd_export, 0, 1, "[NAME]", "output format since-mark ko",
-	  "Write a pprof heap profile, or folded stacks for a flame graph", "-o heap.pb.gz e1000e" },
-	{ "stats", cmd_stats, 0, 1, "[DEPOT]", "", "Show every depot, or the counters of one", "watch.e1000e" },
+	  "Write a pprof heap profile, or folded stacks for a flame graph",
+	  "-o heap.pb.gz e1000e" },
+	{ "stats", cmd_stats, 0, 1, "[DEPOT]", "", "Show every depot, or the counters of one",
+	  "watch.e1000e" },
 	{ "show", cmd_show, 2, ~0U, "DEPOT ID...", "", "Look stacks up by id", "notes 1024 0x40b" },
 	{ "record", cmd_record, 0, 0, "-o FILE.json[.gz]|FILE.nettrace [-- COMMAND...]",
-	  "output module pid features hz buffer", "Record a timeline, for the Firefox Profiler or PerfView",
+	  "output module pid features hz buffer",
+	  "Record a timeline, for the Firefox Profiler or PerfView",
 	  "-m e1000e -o timeline.json.gz -- ping -c 5 10.0.0.1" },
 };
 
@@ -75,7 +81,8 @@ static void print_help(FILE *to)
 static void parse_options(const struct command *command, char **argv)
 {
 	g_autofree char *heading = g_strdup_printf("sdepot %s", command->name);
-	g_autofree char *example = g_strdup_printf("Example:\n  %s %s\n", heading, command->example);
+	g_autofree char *example =
+		g_strdup_printf("Example:\n  %s %s\n", heading, command->example);
 	g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
 	g_auto(GStrv) names = g_strsplit(command->options, " ", 0);
 	g_autoptr(GError) error = NULL;
@@ -92,7 +99,8 @@ static void parse_options(const struct command *command, char **argv)
 	g_option_context_set_description(context, example);
 	for (size_t i = 0; i < G_N_ELEMENTS(all_options); i++)
 		if (g_strv_contains((const char **)names, all_options[i].long_name))
-			g_option_context_add_main_entries(context, (GOptionEntry[]){ all_options[i], {} }, NULL);
+			g_option_context_add_main_entries(
+				context, (GOptionEntry[]){ all_options[i], {} }, NULL);
 
 	options.args = g_strdupv(argv);
 	if (!g_option_context_parse_strv(context, &options.args, &error))
@@ -109,7 +117,8 @@ int main(int argc, char **argv)
 	int code;
 
 	setlocale(LC_CTYPE, "");
-	if (argc < 2 || g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, argv[1])) {
+	if (argc < 2 ||
+	    g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, argv[1])) {
 		print_help(argc < 2 ? stderr : stdout);
 		return argc < 2 ? EXIT_ERROR : 0;
 	}

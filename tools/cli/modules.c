@@ -63,7 +63,8 @@ static bool is_path(const char *typed)
 static struct driver from_file(const char *path)
 {
 	struct driver driver = { .path = g_strdup(path) };
-	int err = access(path, R_OK) ? -errno : kmod_module_new_from_path(kmod(), path, &driver.module);
+	int err = access(path, R_OK) ? -errno :
+				       kmod_module_new_from_path(kmod(), path, &driver.module);
 
 	if (err)
 		fail("cannot read %s: %s", path, strerror(-err));
@@ -122,7 +123,8 @@ bool driver_has_parameter(const struct driver *driver, const char *name)
 		const char *value = kmod_module_info_get_value(entry);
 		g_autofree char *declared = g_strndup(value, strcspn(value, ":"));
 
-		found |= g_str_has_prefix(kmod_module_info_get_key(entry), "parm") && same_name(declared, name);
+		found |= g_str_has_prefix(kmod_module_info_get_key(entry), "parm") &&
+			 same_name(declared, name);
 	}
 	kmod_module_info_free_list(all);
 	return found;
@@ -162,7 +164,8 @@ static void __noreturn explain_refusal(struct kmod_module *module, int err)
 
 static int insert(struct kmod_module *module, const char *name, const char *parameters)
 {
-	g_autofree char *all = g_strjoin(" ", kmod_module_get_options(module) ?: "", parameters, NULL);
+	g_autofree char *all =
+		g_strjoin(" ", kmod_module_get_options(module) ?: "", parameters, NULL);
 	int err = kmod_module_insert_module(module, 0, all);
 
 	if (err && err != -EEXIST)
@@ -204,7 +207,8 @@ static void load_dependencies(struct kmod_module *module)
 			continue;
 		needed = access(sibling, F_OK) ? ours(*name) : from_file(sibling).module;
 		if (!needed || !kmod_module_get_path(needed))
-			fail("%s needs the module %s; load that first", kmod_module_get_path(module), *name);
+			fail("%s needs the module %s; load that first",
+			     kmod_module_get_path(module), *name);
 		load_dependencies(needed);
 		insert(needed, *name, "");
 	}
@@ -256,7 +260,8 @@ void driver_unload(const struct driver *driver)
 		fail("%s is in use, and stays loaded; have the command close or unmount all that uses it, and run 'rmmod %s'",
 		     driver->name, driver->name);
 	if (err)
-		fail("%s cannot be unloaded: %s; has it a module_exit()?", driver->name, strerror(err));
+		fail("%s cannot be unloaded: %s; has it a module_exit()?", driver->name,
+		     strerror(err));
 }
 
 void keep_loaded(void)
@@ -280,7 +285,8 @@ static void unload_all(void)
 		int err = is_wanted(name) ? 0 : unload(name, is_ours ? 3 : UNLOAD_TRIES);
 
 		if (err && !is_ours)
-			complain("%s stays loaded: %s", name, err == EAGAIN ? "it is in use" : strerror(err));
+			complain("%s stays loaded: %s", name,
+				 err == EAGAIN ? "it is in use" : strerror(err));
 	}
 }
 

@@ -15,16 +15,21 @@
 enum block { TRACE = 1, EVENTS, METADATA, SEQUENCE_POINT, STACKS, THREADS };
 enum kind { PROCESS = 1, MAPPING, SYMBOL, CPU, SAMPLE, MARKER, ALLOC, RESIZE, FREE, NR_KINDS };
 
-/* A field is a name after its type: n for a number, i for a signed one, s for UTF-8, u for UTF-16. */
+/*
+ * A field is a name after its type: n for a number, i for a signed one, s for UTF-8, u for
+ * UTF-16.
+ */
 static const struct {
 	const char *provider;
 	unsigned int id;
 	const char *name, *fields;
 } kinds[NR_KINDS] = {
-	[PROCESS] = { "Universal.System", 0, "ExistingProcess", "nNamespaceId sName sNamespaceName" },
+	[PROCESS] = { "Universal.System", 0, "ExistingProcess",
+		      "nNamespaceId sName sNamespaceName" },
 	[MAPPING] = { "Universal.System", 3, "ProcessMapping",
 		      "nId nStartAddress nEndAddress nFileOffset sFileName nMetadataId" },
-	[SYMBOL] = { "Universal.System", 4, "ProcessSymbol", "nId nMappingId nStartAddress nEndAddress sName" },
+	[SYMBOL] = { "Universal.System", 4, "ProcessSymbol",
+		     "nId nMappingId nStartAddress nEndAddress sName" },
 	[CPU] = { "Universal.Events", 1, "cpu", "nValue" },
 	[SAMPLE] = { "Sdepot", 1, "Sample", "iDepotId iCpuNanoseconds iWakeups sState" },
 	[MARKER] = { "Sdepot", 2, "Marker", "iDepotId iDurationNanoseconds uText" },
@@ -216,9 +221,14 @@ static void put_clock(GString *block, uint64_t time)
 {
 	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
 	const int date[] = {
-		g_date_time_get_year(now), g_date_time_get_month(now), g_date_time_get_day_of_week(now) % 7,
-		g_date_time_get_day_of_month(now), g_date_time_get_hour(now), g_date_time_get_minute(now),
-		g_date_time_get_second(now), g_date_time_get_microsecond(now) / 1000,
+		g_date_time_get_year(now),
+		g_date_time_get_month(now),
+		g_date_time_get_day_of_week(now) % 7,
+		g_date_time_get_day_of_month(now),
+		g_date_time_get_hour(now),
+		g_date_time_get_minute(now),
+		g_date_time_get_second(now),
+		g_date_time_get_microsecond(now) / 1000,
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(date); i++)
@@ -233,7 +243,8 @@ static void begin(struct output *out, uint64_t time, uint64_t period)
 	g_autofree char *cpus = g_strdup_printf("%u", g_get_num_processors());
 	g_autofree char *rate = g_strdup_printf("%" G_GUINT64_FORMAT, period);
 
-	file = (typeof(file)){ out, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), .point = 1 };
+	file = (typeof(file)){ out, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL),
+			       .point = 1 };
 	output_write(out, "Nettrace\0\0\0\0\6\0\0\0\0\0\0\0", 20);
 	put_clock(block, time);
 	put_fixed(block, 8, 4);	/* bytes in an address */
@@ -310,7 +321,8 @@ static void end(uint64_t time)
 
 		put_number(file.payload, module->number + 1);
 		put_number(file.payload, module_address(module));
-		put_number(file.payload, module_address(module) + (module->nr_functions + 1ULL) * FUNCTION_SPAN);
+		put_number(file.payload,
+			   module_address(module) + (module->nr_functions + 1ULL) * FUNCTION_SPAN);
 		put_number(file.payload, 0);
 		put_text(name);
 		put_number(file.payload, 0);

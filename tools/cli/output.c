@@ -76,8 +76,8 @@ void output_write(struct output *out, const void *bytes, size_t len)
 
 void output_close(struct output *out)
 {
-	if (gzflush(out->stream, Z_FINISH) || (out->path && fsync(out->fd)) || gzclose(out->stream) ||
-	    (out->path && rename(out->temporary, out->path)))
+	if (gzflush(out->stream, Z_FINISH) || (out->path && fsync(out->fd)) ||
+	    gzclose(out->stream) || (out->path && rename(out->temporary, out->path)))
 		cannot_write(out);
 	if (out->path)
 		unfinished = NULL;

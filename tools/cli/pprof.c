@@ -25,7 +25,8 @@ struct writer {
 static void put(struct writer *writer, const Pprof__Profile *part)
 {
 	g_byte_array_set_size(writer->packed, pprof__profile__get_packed_size(part));
-	output_write(writer->out, writer->packed->data, pprof__profile__pack(part, writer->packed->data));
+	output_write(writer->out, writer->packed->data,
+		     pprof__profile__pack(part, writer->packed->data));
 }
 
 /* @text must outlast the writer. */
@@ -57,7 +58,10 @@ static uint64_t mapping(struct writer *writer, struct module *module)
 	return module->number + 1;
 }
 
-/* A function has one file in pprof, but its frames may lie in what it inlined. So each has its own. */
+/*
+ * A function has one file in pprof, but its frames may lie in what it inlined. So each has
+ * its own.
+ */
 static uint64_t location(struct writer *writer, const struct frame *frame)
 {
 	uint64_t id = frame->number + 1;
@@ -65,16 +69,19 @@ static uint64_t location(struct writer *writer, const struct frame *frame)
 	if (!writer->frame_done[frame->number]) {
 		struct source_line source = source_of(frame);
 		int64_t name = string(writer, frame->function->name);
-		Pprof__Function *function = MESSAGE(Function, .id = id, .name = name, .system_name = name,
+		Pprof__Function *function = MESSAGE(Function, .id = id, .name = name,
+						    .system_name = name,
 						    .filename = string(writer, source.file));
 		Pprof__Line *line = MESSAGE(Line, .function_id = id, .line = source.line);
 		/* Made up, and the same within its mapping in every profile, so that they merge. */
-		uint64_t address = module_address(frame->function->module) + g_str_hash(frame->text);
-		Pprof__Location *item = MESSAGE(Location, .id = id, .n_line = 1, .line = &line, .address = address,
-						.mapping_id = mapping(writer, frame->function->module));
+		uint64_t address =
+			module_address(frame->function->module) + g_str_hash(frame->text);
+		Pprof__Location *item =
+			MESSAGE(Location, .id = id, .n_line = 1, .line = &line, .address = address,
+				.mapping_id = mapping(writer, frame->function->module));
 
-		put(writer, MESSAGE(Profile, .n_function = 1, .function = &function, .n_location = 1,
-				    .location = &item));
+		put(writer, MESSAGE(Profile, .n_function = 1, .function = &function,
+				    .n_location = 1, .location = &item));
 		writer->frame_done[frame->number] = true;
 	}
 	return id;
@@ -85,7 +92,8 @@ static void sample(struct writer *writer, const struct site *site, struct amount
 	int64_t values[] = { ever.allocs, ever.bytes, site->live.allocs, site->live.bytes };
 	Pprof__Label *labels[] = {
 		MESSAGE(Label, .key = string(writer, "class"), .str = string(writer, site->class)),
-		MESSAGE(Label, .key = string(writer, "allocator"), .str = string(writer, site->allocator)),
+		MESSAGE(Label, .key = string(writer, "allocator"),
+			.str = string(writer, site->allocator)),
 	};
 	g_autofree uint64_t *ids = g_new(uint64_t, site->nr_frames);
 	__auto_type item = MESSAGE(Sample, .n_location_id = site->nr_frames, .location_id = ids,
@@ -98,7 +106,8 @@ static void sample(struct writer *writer, const struct site *site, struct amount
 
 static void sample_type(struct writer *writer, const char *type, const char *unit)
 {
-	Pprof__ValueType *item = MESSAGE(ValueType, .type = string(writer, type), .unit = string(writer, unit));
+	Pprof__ValueType *item =
+		MESSAGE(ValueType, .type = string(writer, type), .unit = string(writer, unit));
 
 	put(writer, MESSAGE(Profile, .n_sample_type = 1, .sample_type = &item));
 }

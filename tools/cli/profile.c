@@ -16,12 +16,16 @@ static bool wants_folded(void)
 	return same_name(options.format, "folded");
 }
 
-/* As -o and --format ask, or NULL. Open it before any long work, so that a bad path is found first. */
+/*
+ * As -o and --format ask, or NULL. Open it before any long work, so that a bad path is
+ * found first.
+ */
 struct output *profile_open(void)
 {
 	if (!options.output)
 		return NULL;
-	if (!options.format && (has_ending(options.output, ".json") || has_ending(options.output, ".svg")))
+	if (!options.format &&
+	    (has_ending(options.output, ".json") || has_ending(options.output, ".svg")))
 		fail("-o writes pprof (.pb.gz) or folded stacks (.folded); for JSON use --json, and for a picture flamegraph.pl");
 	if (!wants_folded() && !strcmp(options.output, "-") && isatty(STDOUT_FILENO))
 		fail("a pprof profile is not for a terminal; add -o FILE, or --format folded");
@@ -42,7 +46,9 @@ static void folded_write(struct output *out, const GPtrArray *sites)
 			const char *name = site->frames[n]->function->full_name;
 			size_t start = line->len;
 
-			/* The format has no quoting: ; ends a frame, and a last number is a count. */
+			/*
+			 * The format has no quoting: ; ends a frame, and a last number is a count.
+			 */
 			g_strdelimit(g_string_append(line, name)->str + start, ";", ':');
 			if (!n && strrchr(name, ' ') && g_ascii_isdigit(strrchr(name, ' ')[1]))
 				*strrchr(line->str, ' ') = '_';

@@ -31,7 +31,8 @@ static void stop_recording(int signal)
 
 static void stop_on_signals(void)
 {
-	const struct sigaction stop = { .sa_handler = stop_recording, .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	const struct sigaction stop = { .sa_handler = stop_recording,
+					.sa_flags = SA_RESTART | SA_NOCLDSTOP };
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
 
 	stop_fd = open(STOP, O_WRONLY | O_CLOEXEC);
@@ -167,7 +168,8 @@ int cmd_record(void)
 	if (options.hz < 1 || options.hz > 10000 || options.buffer_kib < 0)
 		fail("--hz takes a number from 1 to 10000, and --buffer a size in KiB");
 	need_debugfs();
-	timeline = timeline_new(format, output_open(options.output, has_ending(options.output, ".gz")));
+	timeline = timeline_new(format,
+				output_open(options.output, has_ending(options.output, ".gz")));
 	events_fd = start_recording();
 	atexit(let_go);
 	stop_on_signals();
@@ -186,8 +188,9 @@ int cmd_record(void)
 	let_go();
 	if (started)
 		succeeded = child_succeeded(started, options.command[0]);
-	complain("wrote %" PRIu64 " events to %s, and lost %" PRIu64 "%s", timeline->events, options.output,
-		 timeline->lost, timeline->lost ? "; a larger --buffer would lose fewer" : "");
+	complain("wrote %" PRIu64 " events to %s, and lost %" PRIu64 "%s", timeline->events,
+		 options.output, timeline->lost,
+		 timeline->lost ? "; a larger --buffer would lose fewer" : "");
 	if (!timeline->events)
 		complain("no task was recorded; name one with -p, or a module with -m");
 	return succeeded ? 0 : EXIT_COMMAND_FAILED;

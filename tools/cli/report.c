@@ -41,7 +41,8 @@ static enum verdict judge(struct report *report)
 	for (size_t i = 0; i < G_N_ELEMENTS(doubts); i++)
 		if (dump_stat(&report->dump, doubts[i].key))
 			g_ptr_array_add(report->doubts,
-					g_strdup_printf("%" PRIu64 " %s", dump_stat(&report->dump, doubts[i].key),
+					g_strdup_printf("%" PRIu64 " %s",
+							dump_stat(&report->dump, doubts[i].key),
 							doubts[i].meaning));
 	if (state == STATE_WAITING || state == STATE_LOADED)
 		return state == STATE_WAITING ? WAITING : LOADED;
@@ -53,7 +54,9 @@ static enum verdict judge(struct report *report)
 struct report report_make(const char *depot, GPtrArray *suppressions)
 {
 	struct report report = {
-		.sites = g_ptr_array_new(), .doubts = g_ptr_array_new(), .suppressions = suppressions,
+		.sites = g_ptr_array_new(),
+		.doubts = g_ptr_array_new(),
+		.suppressions = suppressions,
 	};
 
 	wait_until_settled(depot);

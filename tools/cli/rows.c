@@ -35,12 +35,14 @@ static int larger_first(uint64_t a, uint64_t b)
 
 static int compare_sites(const void *a, const void *b)
 {
-	return larger_first((*(struct site * const *)a)->live.bytes, (*(struct site * const *)b)->live.bytes);
+	return larger_first((*(struct site *const *)a)->live.bytes,
+			    (*(struct site *const *)b)->live.bytes);
 }
 
 static int compare_rows(const void *a, const void *b)
 {
-	return larger_first((*(struct row * const *)a)->live.bytes, (*(struct row * const *)b)->live.bytes);
+	return larger_first((*(struct row *const *)a)->live.bytes,
+			    (*(struct row *const *)b)->live.bytes);
 }
 
 /* Of those @sites that have anything live, largest first. */

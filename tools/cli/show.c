@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that pass a depot's files on as they are. They write nothing, so lockdown allows them. */
+/*
+ * The commands that pass a depot's files on as they are. They write nothing, so lockdown
+ * allows them.
+ */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>

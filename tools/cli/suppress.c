@@ -55,7 +55,8 @@ GPtrArray *suppressions_parse(const char *bytes, size_t len, GError **error)
 		return NULL;
 	}
 	text = g_utf8_make_valid(bytes, len);
-	lines = g_regex_split_simple("\r\n|\r|\n", text + 3 * g_str_has_prefix(text, "\ufeff"), 0, 0);
+	lines = g_regex_split_simple("\r\n|\r|\n", text + 3 * g_str_has_prefix(text, "\ufeff"), 0,
+				     0);
 	for (int i = 0; lines[i]; i++) {
 		struct suppression *suppression;
 
@@ -64,7 +65,8 @@ GPtrArray *suppressions_parse(const char *bytes, size_t len, GError **error)
 			continue;
 		suppression = parse_line(lines[i]);
 		if (!suppression) {
-			g_set_error(error, G_FILE_ERROR, 0, "line %d is not of the form leak:function", i + 1);
+			g_set_error(error, G_FILE_ERROR, 0,
+				    "line %d is not of the form leak:function", i + 1);
 			return NULL;
 		}
 		g_ptr_array_add(all, suppression);
@@ -96,7 +98,8 @@ GPtrArray *suppressions_read(const char *path)
 static bool matches_frame(GPtrArray *suppressions, const struct frame *frame)
 {
 	/* Suffixes such as .isra.0 are the compiler's, and not part of the name. */
-	g_autofree char *plain = g_strndup(frame->function->name, strcspn(frame->function->name, "."));
+	g_autofree char *plain =
+		g_strndup(frame->function->name, strcspn(frame->function->name, "."));
 	const char *names[4] = { frame->function->name, plain, frame->function->module->name,
 				 source_of(frame).file };
 	bool any = false;

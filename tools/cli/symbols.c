@@ -109,11 +109,14 @@ static GHashTable *index_functions(Dwfl_Module *elf)
 	for (int i = dwfl_module_getsymtab(elf) - 1; i > 0; i--) {
 		GElf_Addr start;
 		GElf_Sym symbol;
-		char *name = (char *)dwfl_module_getsym_info(elf, i, &symbol, &start, NULL, NULL, NULL);
+		char *name =
+			(char *)dwfl_module_getsym_info(elf, i, &symbol, &start, NULL, NULL, NULL);
 
 		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-			g_hash_table_insert(starts, name, g_hash_table_contains(starts, name) ? NULL :
-					    g_memdup2(&start, sizeof(start)));
+			g_hash_table_insert(starts, name,
+					    g_hash_table_contains(starts, name) ?
+						    NULL :
+						    g_memdup2(&start, sizeof(start)));
 	}
 	return starts;
 }
@@ -154,7 +157,8 @@ struct source_line source_of(const struct frame *frame)
 	if (!start)
 		return source;
 	call = *start + frame->offset - 1;
-	source.file = dwfl_lineinfo(dwfl_module_getsrc(file->elf, call), NULL, &source.line, NULL, NULL, NULL);
+	source.file = dwfl_lineinfo(dwfl_module_getsrc(file->elf, call), NULL, &source.line, NULL,
+				    NULL, NULL);
 	step_out_of_headers(file->elf, call, &source);
 	if (source.file) {
 		g_autofree char *safe = printable(source.file);

@@ -22,11 +22,14 @@ static const char *amount_of(struct amount amount)
 static void print_verdict(const struct report *report)
 {
 	const char *module = report->dump.module;
-	const char *name = !module ? report->dump.depot : strcmp(module, "*") ? module : "the kernel";
+	const char *name = !module	       ? report->dump.depot :
+			   strcmp(module, "*") ? module :
+						 "the kernel";
 
 	if (report->verdict == CLEAN) {
 		print_in(GREEN, "CLEAN");
-		printf(": %s leaked nothing%s", name, report->suppressed.allocs ? " that is not suppressed" : "");
+		printf(": %s leaked nothing%s", name,
+		       report->suppressed.allocs ? " that is not suppressed" : "");
 		if (!dump_stat(&report->dump, "from_init"))
 			printf(" of what it took while it was watched");
 	} else if (report->verdict == LEAKS) {
@@ -41,7 +44,8 @@ static void print_verdict(const struct report *report)
 		printf("%s holds %s", name, amount_of(report->held));
 	}
 	if (report->held.allocs != report->direct.allocs)
-		printf(" (%" PRIu64 " bytes through kernel interfaces)", report->held.bytes - report->direct.bytes);
+		printf(" (%" PRIu64 " bytes through kernel interfaces)",
+		       report->held.bytes - report->direct.bytes);
 	puts(options.since_mark ? " since the mark" : "");
 }
 
@@ -49,12 +53,13 @@ static void print_rounds(const GArray *rounds)
 {
 	struct amount before = {};
 
-	print_in(BOLD, "\n%5s %12s %8s %12s %8s\n", "round", "bytes", "count", "more bytes", "more");
+	print_in(BOLD, "\n%5s %12s %8s %12s %8s\n", "round", "bytes", "count", "more bytes",
+		 "more");
 	for (unsigned int i = 0; i < rounds->len; i++) {
 		struct amount now = g_array_index(rounds, struct amount, i);
 
-		printf("%5u %12" PRIu64 " %8" PRIu64 " %+12" PRId64 " %+8" PRId64 "\n", i + 1, now.bytes,
-		       now.allocs, now.bytes - before.bytes, now.allocs - before.allocs);
+		printf("%5u %12" PRIu64 " %8" PRIu64 " %+12" PRId64 " %+8" PRId64 "\n", i + 1,
+		       now.bytes, now.allocs, now.bytes - before.bytes, now.allocs - before.allocs);
 		before = now;
 	}
 }
@@ -71,7 +76,8 @@ static void print_source(const struct frame *frame)
 
 void print_rows_heading(const char *first)
 {
-	print_in(BOLD, "\n%s %12s %8s  %-16s %s\n", first, "bytes", "count", "allocator", "function");
+	print_in(BOLD, "\n%s %12s %8s  %-16s %s\n", first, "bytes", "count", "allocator",
+		 "function");
 }
 
 /* All but the first column. */
@@ -99,8 +105,9 @@ static void print_stacks(const struct row *row, unsigned int number)
 			printf("    %s", frame->text);
 			print_source(frame);
 			/* The driver's own frames are all of interest. */
-			if (frame == row->frame || (frame->function->module == row->frame->function->module &&
-						    strcmp(frame->function->module->name, VMLINUX)))
+			if (frame == row->frame ||
+			    (frame->function->module == row->frame->function->module &&
+			     strcmp(frame->function->module->name, VMLINUX)))
 				end = MIN(site->nr_frames, n + 1 + CALLERS);
 		}
 	}
@@ -122,7 +129,8 @@ static void print_coverage(const struct report *report)
 		printf(", since the watch began");
 	puts(".");
 	if (report->cached.allocs)
-		printf("Kept by the kernel for reuse, and no leak: %s.\n", amount_of(report->cached));
+		printf("Kept by the kernel for reuse, and no leak: %s.\n",
+		       amount_of(report->cached));
 	if (report->suppressed.allocs)
 		printf("Suppressed: %s.\n", amount_of(report->suppressed));
 	for (unsigned int i = 0; i < report->suppressions->len; i++) {

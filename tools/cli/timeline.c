@@ -32,7 +32,9 @@ static struct thread *new_thread(struct timeline *timeline, uint32_t tid, const 
 
 	thread->number = timeline->nr_threads++;
 	thread->tid = tid;
-	thread->name = name ? printable(name) : tid ? g_strdup_printf("task %u", tid) : g_strdup("interrupts");
+	thread->name = name ? printable(name) :
+		       tid  ? g_strdup_printf("task %u", tid) :
+			      g_strdup("interrupts");
 	thread->start = timeline->time;
 	g_hash_table_insert(timeline->threads, GUINT_TO_POINTER(tid), thread);
 	return thread;
@@ -66,7 +68,8 @@ static bool is_hidden(struct timeline *timeline, const struct event *event)
 	void *site = GUINT_TO_POINTER(event->raw->c);
 
 	if (event->raw->type != SDEPOT_EVENT_ALLOC)
-		return event->raw->type > SDEPOT_EVENT_ALLOC && g_hash_table_contains(timeline->hidden, site);
+		return event->raw->type > SDEPOT_EVENT_ALLOC &&
+		       g_hash_table_contains(timeline->hidden, site);
 	if (site && event->stack && event->stack->class == CLASS_NESTED) {
 		g_hash_table_add(timeline->hidden, site);
 		return true;
@@ -77,9 +80,11 @@ static bool is_hidden(struct timeline *timeline, const struct event *event)
 
 static bool pass_on(struct timeline *timeline, const struct sdepot_event *raw, const char *text)
 {
-	struct stack *stack = raw->stack ? timeline->stacks[raw->stack % SDEPOT_STREAM_STACKS] : NULL;
+	struct stack *stack = raw->stack ? timeline->stacks[raw->stack % SDEPOT_STREAM_STACKS] :
+					   NULL;
 	g_autofree char *safe = *text ? printable(text) : NULL;
-	struct event event = { raw, timeline->time, NULL, stack && stack->nr_frames ? stack : NULL, safe ?: "" };
+	struct event event = { raw, timeline->time, NULL, stack && stack->nr_frames ? stack : NULL,
+			       safe ?: "" };
 
 	if (raw->stack && (!stack || stack->id != raw->stack))
 		return false;
@@ -96,7 +101,8 @@ static bool decode(struct timeline *timeline, const struct sdepot_event *raw)
 	const char *text = raw->words ? raw->text : "";
 	bool started = timeline->time;
 
-	if ((raw->words && raw->text[raw->words * 4 - 1]) || started == (raw->type == SDEPOT_EVENT_START))
+	if ((raw->words && raw->text[raw->words * 4 - 1]) ||
+	    started == (raw->type == SDEPOT_EVENT_START))
 		return false;
 	/* An interrupt can put an event in its buffer just ahead of an earlier one. */
 	timeline->time = MAX(timeline->time, raw->time);
@@ -107,7 +113,8 @@ static bool decode(struct timeline *timeline, const struct sdepot_event *raw)
 		timeline->format->begin(timeline->out, raw->time, raw->b);
 		return true;
 	case SDEPOT_EVENT_FRAME:
-		g_ptr_array_add(timeline->frames, raw->a ? frame_for_label(text) : frame_from(text));
+		g_ptr_array_add(timeline->frames,
+				raw->a ? frame_for_label(text) : frame_from(text));
 		return timeline->frames->len <= MAX_FRAMES;
 	case SDEPOT_EVENT_STACK:
 		define_stack(timeline, raw);
@@ -126,7 +133,10 @@ static bool decode(struct timeline *timeline, const struct sdepot_event *raw)
 	}
 }
 
-/* How many of the @bytes were whole events, or -1 if they are malformed. They are aligned for one. */
+/*
+ * How many of the @bytes were whole events, or -1 if they are malformed. They are aligned
+ * for one.
+ */
 ssize_t timeline_feed(struct timeline *timeline, const void *bytes, size_t len)
 {
 	size_t at = 0;

@@ -63,8 +63,9 @@ static void update(const struct dump *dump, GArray *all)
 	room = (MAX(window.ws_row ?: 28, 12) - 8) / 2;
 	for (unsigned int i = 0; i < all->len; i++)
 		add_amount(&sum, g_array_index(all, struct change, i).row->live);
-	printf("%s: %" PRIu64 " bytes in %" PRIu64 " allocations, %" PRIu64 " events lost\n", dump->depot,
-	       sum.bytes, sum.allocs, dump_stat(dump, "lost") + dump_stat(dump, "missed"));
+	printf("%s: %" PRIu64 " bytes in %" PRIu64 " allocations, %" PRIu64 " events lost\n",
+	       dump->depot, sum.bytes, sum.allocs,
+	       dump_stat(dump, "lost") + dump_stat(dump, "missed"));
 	print_table("Holding the most", all, room, false);
 	g_array_sort(all, fastest_first);
 	print_table("Growing the fastest", all, room, true);

@@ -55,8 +55,9 @@ void watch_add(const char *module)
 	load_ours(WATCHER);
 	err = change_list(module, true);
 	if (err)
-		fail("cannot watch %s: %s", module, err == E2BIG ? "32 modules are watched already" :
-		     g_strdup_printf("%s; dmesg may say why", strerror(err)));
+		fail("cannot watch %s: %s", module,
+		     err == E2BIG ? "32 modules are watched already" :
+				    g_strdup_printf("%s; dmesg may say why", strerror(err)));
 }
 
 bool watch_remove(const char *module, bool clear)

@@ -37,7 +37,8 @@ static int run(const char *text, const struct kernel_param *kp)
 	unsigned long n;
 
 	if (sysfs_streq(text, "open")) {
-		ledger = sdepot_ledger_create("clerk", &(struct sdepot_ledger_config){ .reserve = 600 });
+		ledger = sdepot_ledger_create("clerk",
+					      &(struct sdepot_ledger_config){ .reserve = 600 });
 		return PTR_ERR_OR_ZERO(ledger);
 	} else if (sysfs_streq(text, "close")) {
 		sdepot_ledger_destroy(ledger);

@@ -22,7 +22,8 @@ noinline void puppet_capture(void)
 	if (counted)
 		sdepot_put(depot, previous_id);
 	previous_id = id;
-	id = counted ? sdepot_capture_get(depot, 1, GFP_KERNEL) : sdepot_capture(depot, 1, GFP_KERNEL);
+	id = counted ? sdepot_capture_get(depot, 1, GFP_KERNEL) :
+		       sdepot_capture(depot, 1, GFP_KERNEL);
 }
 EXPORT_SYMBOL_GPL(puppet_capture);
 

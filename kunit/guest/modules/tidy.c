@@ -122,7 +122,8 @@ static void read_packet(struct work_struct *work)
 {
 	char byte;
 
-	WARN_ON(kernel_recvmsg(reader, &(struct msghdr){}, &(struct kvec){ &byte, 1 }, 1, 1, 0) != 1);
+	WARN_ON(kernel_recvmsg(reader, &(struct msghdr){}, &(struct kvec){ &byte, 1 }, 1, 1, 0) !=
+		1);
 }
 
 /* The packet stays on the sending CPU's list of deferred frees. */

@@ -72,7 +72,8 @@ static void one_call(struct sdepot *depot, gfp_t gfp)
 		swap_record(n % NR_HELD, n, gfp);
 	if (!(dice & 0x3c0)) {
 		id = sdepot_capture_get(depot, 0, gfp);
-		expect(!id || sdepot_snprint(depot, id, text, sizeof(text)) > 0, "capture is unreadable");
+		expect(!id || sdepot_snprint(depot, id, text, sizeof(text)) > 0,
+		       "capture is unreadable");
 		sdepot_put(depot, id);
 		return;
 	}
