@@ -11,6 +11,7 @@
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
+#include <linux/workqueue.h>
 #include <linux/xarray.h>
 
 extern atomic_t sdepot_fail_in;
@@ -33,6 +34,7 @@ module_param_named(fail_in, sdepot_fail_in.counter, int, 0600);
 #define kzalloc(size, gfp)	(fails() ? NULL : kzalloc_node(size, gfp, NUMA_NO_NODE))
 #define __vmalloc(size, gfp)	(fails() ? NULL : __vmalloc_noprof(size, gfp))
 #define alloc_percpu(type)	(fails() ? NULL : __alloc_percpu(sizeof(type), __alignof__(type)))
+#define alloc_workqueue(...)	(fails() ? NULL : alloc_workqueue(__VA_ARGS__))
 #define shrinker_alloc(...)	(fails() ? NULL : shrinker_alloc(__VA_ARGS__))
 #define memdup_user_nul(...)	(fails() ? ERR_PTR(-ENOMEM) : memdup_user_nul(__VA_ARGS__))
 #define xa_store(...)		(fails() ? xa_mk_internal(-ENOMEM) : xa_store(__VA_ARGS__))

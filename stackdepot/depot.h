@@ -51,6 +51,9 @@ static inline void sdepot_count(struct sdepot *depot, enum sdepot_counter counte
 	atomic_long_inc(&depot->counters[counter]);
 }
 
+/* main.c */
+extern struct workqueue_struct *sdepot_refill_wq;
+
 /* depot.c */
 struct sdepot *sdepot_alloc(size_t max_bytes);
 void sdepot_free(struct sdepot *depot);

@@ -3,17 +3,24 @@
 
 #include "capture.h"
 #include "debugfs.h"
+#include "depot.h"
 #include "names.h"
 #include "registry.h"
 #include "unwind.h"
+
+struct workqueue_struct *sdepot_refill_wq;
 
 static int __init sdepot_init(void)
 {
 	int err;
 
+	/* Unbound, since the CPU that drains a reserve may not schedule until it is done. */
+	sdepot_refill_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!sdepot_refill_wq)
+		return -ENOMEM;
 	err = sdepot_unwind_init();
 	if (err)
-		return err;
+		goto workqueue;
 	err = sdepot_capture_init();
 	if (err)
 		goto unwind;
@@ -32,6 +39,8 @@ capture:
 	sdepot_capture_exit();
 unwind:
 	sdepot_unwind_exit();
+workqueue:
+	destroy_workqueue(sdepot_refill_wq);
 	return err;
 }
 module_init(sdepot_init);
@@ -44,6 +53,7 @@ static void __exit sdepot_exit(void)
 	sdepot_debugfs_exit();
 	sdepot_capture_exit();
 	sdepot_unwind_exit();
+	destroy_workqueue(sdepot_refill_wq);
 }
 module_exit(sdepot_exit);
 

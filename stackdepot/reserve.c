@@ -161,7 +161,7 @@ static void reclaim_work(struct work_struct *work)
 /* A save may hold the scheduler's locks, so it cannot wake the worker itself. */
 static void refill_kick(struct irq_work *kick)
 {
-	queue_work(system_highpri_wq, &container_of(kick, struct sdepot, refill_kick)->refill_work);
+	queue_work(sdepot_refill_wq, &container_of(kick, struct sdepot, refill_kick)->refill_work);
 }
 
 int sdepot_reserve_init(struct sdepot *depot)

@@ -45,7 +45,15 @@ dependencies_come_and_go() {
 a_failed_command_exits_4() {
 	exits 4 leaks drip.ko -- false
 	said 'false failed with status 1'
+	said '^FAILED: .*but the command failed'
 	exits 4 leaks drip.ko -- no-such-command
+	as_it_was
+}
+
+a_failed_load_is_judged_too() {
+	exits 1 leaks visitor_a.ko fail leak
+	said '^LEAKS: visitor_a leaked 5 bytes in 1 allocation, in a load that failed'
+	exits 2 leaks visitor_a.ko fail
 	as_it_was
 }
 
@@ -70,6 +78,8 @@ suppressions_hide_and_unused_ones_are_named() {
 	exits 0 leaks --suppress /tmp/known drip.ko -- sh -c "$DRIP"
 	said '^Suppressed: 7 bytes'
 	said '^Unused suppression: leak:other$'
+	echo leak:drip.c:15 >/tmp/line
+	exits 0 leaks --suppress /tmp/line drip.ko -- sh -c "$DRIP"
 	echo race:x >>/tmp/known
 	exits 2 leaks --suppress /tmp/known drip.ko
 	said 'line 5 is not of the form'
@@ -175,6 +185,7 @@ check a_leak_is_named_by_function_and_line
 check a_clean_driver_exits_0
 check dependencies_come_and_go
 check a_failed_command_exits_4
+check a_failed_load_is_judged_too
 check a_loss_exits_3
 check repeat_shows_growth
 check suppressions_hide_and_unused_ones_are_named

@@ -52,7 +52,7 @@ static void refill_work(struct work_struct *work)
 
 static void refill_kick(struct irq_work *kick)
 {
-	queue_work(system_highpri_wq, &container_of(kick, struct sdepot_ledger, kick)->refill_work);
+	queue_work(sdepot_refill_wq, &container_of(kick, struct sdepot_ledger, kick)->refill_work);
 }
 
 static void ledger_free(struct sdepot_ledger *ledger)

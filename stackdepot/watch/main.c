@@ -18,6 +18,9 @@ struct names {
 static unsigned int max_mib = 256;
 module_param(max_mib, uint, 0600);
 MODULE_PARM_DESC(max_mib, "The budget for each new watch's entries, 32 bytes each (default: 256)");
+static unsigned int reserve = 65536;
+module_param(reserve, uint, 0600);
+MODULE_PARM_DESC(reserve, "Entries that each new watch keeps ready for a burst (default: 65536)");
 
 /* Under the parameters' own lock. The kernel sets parameters before it calls init. */
 static struct names wanted;
@@ -82,7 +85,8 @@ static int start_afresh(const char *name)
 
 	if (old)
 		watch_destroy(old);
-	return watch_start(name, min_t(u64, (u64)max_mib << 20, SIZE_MAX));
+	return watch_start(name, (struct sdepot_ledger_config){
+		.max_bytes = min_t(u64, (u64)max_mib << 20, SIZE_MAX), .reserve = reserve });
 }
 
 static int apply(const struct names *names)

@@ -65,7 +65,7 @@ static void bind_if_loaded(struct watch *watch)
 	}
 }
 
-int watch_start(const char *name, size_t max_bytes)
+int watch_start(const char *name, struct sdepot_ledger_config config)
 {
 	struct watch *watch = kzalloc(sizeof(*watch), GFP_KERNEL);
 	char depot_name[SDEPOT_MAX_NAME + 1];
@@ -84,8 +84,8 @@ int watch_start(const char *name, size_t max_bytes)
 	}
 
 	snprintf(depot_name, sizeof(depot_name), "watch.%s", watch->name);
-	watch->ledger = sdepot_ledger_create(depot_name, &(struct sdepot_ledger_config){
-		.max_bytes = max_bytes, .tracker = &watch->tracker });
+	config.tracker = &watch->tracker;
+	watch->ledger = sdepot_ledger_create(depot_name, &config);
 	err = PTR_ERR_OR_ZERO(watch->ledger);
 	if (!err && list_empty(&watch_active))
 		err = hooks_attach();

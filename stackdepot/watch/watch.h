@@ -49,7 +49,7 @@ struct watch {
 /* watch.c */
 extern struct mutex watch_lock;
 extern struct list_head watch_list, watch_active;
-int watch_start(const char *name, size_t max_bytes);
+int watch_start(const char *name, struct sdepot_ledger_config config);
 void watch_stop(struct watch *watch);
 void watch_destroy(struct watch *watch);
 struct watch *watch_find(const char *name);

@@ -52,7 +52,8 @@ pid_t child_start(char **command, bool stdout_is_taken)
 				    G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
 				    NULL, NULL, &pid, -1, stdout_is_taken ? STDERR_FILENO : -1, -1,
 				    &error))
-		complain("%s", error->message);
+		complain("%s%s", error->message,
+			 strchr(command[0], ' ') ? "; for a line of shell, use sh -c" : "");
 	return pid;
 }
 

@@ -18,7 +18,11 @@ void need_debugfs(void)
 	const struct mntent *mount;
 	FILE *mounts;
 
-	root = root ?: getenv("SDEPOT_DEBUGFS");
+	if (root)
+		return;
+	root = getenv("SDEPOT_DEBUGFS");
+	if (root && access(root, R_OK))
+		fail("cannot read %s, which SDEPOT_DEBUGFS names: %m", root);
 	if (root)
 		return;
 	if (geteuid())

@@ -103,6 +103,9 @@ void report_print_json(const struct report *report)
 	json_int_field(json, "version", 1);
 	json_text_field(json, "name", name);
 	json_text_field(json, "verdict", verdicts[report->verdict]);
+	json_bool_field(json, "from_init", dump_stat(&report->dump, "from_init"));
+	json_bool_field(json, "load_failed", report->outcome == LOAD_FAILED);
+	json_bool_field(json, "command_failed", report->outcome == COMMAND_FAILED);
 	put_amount(json, report->held);
 	put_total(json, "direct", report->direct);
 	put_total(json, "cached", report->cached);

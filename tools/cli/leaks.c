@@ -27,20 +27,21 @@ static char *join_parameters(const struct driver *driver, char **args)
 	return g_string_free(all, false);
 }
 
-static bool one_round(const struct driver *driver, const char *parameters)
+static enum outcome one_round(const struct driver *driver, const char *parameters)
 {
-	bool succeeded = true;
+	enum outcome outcome = RAN;
 
 	progress("loading %s...", driver->name);
-	driver_load(driver, parameters);
+	if (!driver_load(driver, parameters))
+		return LOAD_FAILED;
 	stop_if_signalled();
-	if (options.command)
-		succeeded = child_succeeded(child_start(options.command, options.json),
-					    options.command[0]);
+	if (options.command &&
+	    !child_succeeded(child_start(options.command, options.json), options.command[0]))
+		outcome = COMMAND_FAILED;
 	stop_if_signalled();
 	progress("unloading %s...", driver->name);
 	driver_unload(driver);
-	return succeeded;
+	return outcome;
 }
 
 int cmd_leaks(void)
@@ -50,8 +51,8 @@ int cmd_leaks(void)
 	const char *parameters;
 	struct output *profile;
 	struct driver driver;
+	enum outcome outcome;
 	struct report report;
-	bool succeeded;
 	int code;
 
 	if (options.repeat < 1)
@@ -64,18 +65,25 @@ int cmd_leaks(void)
 		fail("%s is loaded, and may be in use; unload it with 'rmmod %s', or leave it and use 'sdepot watch %s'",
 		     driver.name, driver.name, driver.name);
 	symbols_use_file(driver.name, driver.path);
+	if (has_symbol(driver.name, "init_module") && !has_symbol(driver.name, "cleanup_module"))
+		fail("%s has no module_exit(), so it could never be unloaded; use 'sdepot watch'",
+		     driver.name);
 	parameters = join_parameters(&driver, options.args + 1);
 	profile = profile_beside_report();
 
 	unload_at_exit();
 	watch_until_exit(driver.name);
 	do {
-		succeeded = one_round(&driver, parameters);
+		outcome = one_round(&driver, parameters);
 		report = report_make(watch_named(driver.name) ?: driver.name, suppressions);
 		g_array_append_val(rounds, report.held);
-	} while (succeeded && rounds->len < (unsigned int)options.repeat);
+	} while (outcome == RAN && rounds->len < (unsigned int)options.repeat);
 
+	/* The error paths of an init function are where many leaks are. */
+	if (outcome == LOAD_FAILED && report.verdict != LEAKS)
+		return EXIT_ERROR;
 	report.rounds = rounds;
+	report.outcome = outcome;
 	code = report_finish(&report, profile);
-	return succeeded ? code : EXIT_COMMAND_FAILED;
+	return outcome == COMMAND_FAILED ? EXIT_COMMAND_FAILED : code;
 }

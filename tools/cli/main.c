@@ -48,7 +48,7 @@ static const struct command {
 	  "e1000e" },
 	{ "report", cmd_report, 0, 1, "[NAME]", "output format json suppress since-mark ko",
 	  "Show what a watched module or a ledger holds", "--since-mark e1000e" },
-	{ "top", cmd_top, 0, 1, "[NAME]", "delay count",
+	{ "top", cmd_top, 0, 1, "[NAME]", "delay count ko",
 	  "Show the sites that hold the most and grow the fastest, live", "e1000e" },
 	{ "export", cmd_export, 0, 1, "[NAME]", "output format since-mark ko",
 	  "Write a pprof heap profile, or folded stacks for a flame graph",
@@ -132,7 +132,7 @@ int main(int argc, char **argv)
 	parse_options(command, argv + 1);
 	catch_signals();
 	code = command->run();
-	if (fflush(stdout) || ferror(stdout))
+	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		fail("cannot write to standard output: %s", strerror(errno));
 	return code;
 }

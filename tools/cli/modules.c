@@ -96,6 +96,20 @@ struct driver driver_find(const char *typed)
 				g_strdup(kmod_module_get_path(module)), module };
 }
 
+/* The file of --ko must be that of a module in the report, which has been read by now. */
+void use_ko_option(void)
+{
+	unsigned int known = all_modules->len;
+	struct driver driver;
+
+	if (!options.ko)
+		return;
+	driver = driver_find(options.ko);
+	symbols_use_file(driver.name, driver.path);
+	if (all_modules->len > known)
+		complain("no stack has a frame in %s, the module of %s", driver.name, options.ko);
+}
+
 /* For a module that need not exist yet. */
 char *module_name_of(const char *typed)
 {
@@ -145,7 +159,8 @@ static bool locked_down(void)
 	       !strstr(mode, "[none]");
 }
 
-static void __noreturn explain_refusal(struct kmod_module *module, int err)
+/* It returns only if the module's own code may have run. */
+static void explain_refusal(struct kmod_module *module, int err)
 {
 	const char *path = kmod_module_get_path(module);
 	char *built_for = info(module, "vermagic");
@@ -159,21 +174,22 @@ static void __noreturn explain_refusal(struct kmod_module *module, int err)
 	if (strcmp(built_for, system.release))
 		fail("%s was built for kernel %s, but this is %s; build it again", path, built_for,
 		     system.release);
-	fail("the kernel refused %s: %s; dmesg may say why", path, strerror(err));
+	complain("the kernel refused %s: %s; dmesg may say why", path, strerror(err));
 }
 
-static int insert(struct kmod_module *module, const char *name, const char *parameters)
+static bool insert(struct kmod_module *module, const char *name, const char *parameters)
 {
 	g_autofree char *all =
 		g_strjoin(" ", kmod_module_get_options(module) ?: "", parameters, NULL);
 	int err = kmod_module_insert_module(module, 0, all);
 
-	if (err && err != -EEXIST)
+	/* An init function can return -EEXIST too. */
+	if (err && !is_loaded(name))
 		explain_refusal(module, -err);
 	we_loaded = we_loaded ?: g_ptr_array_new();
 	if (!err)
 		g_ptr_array_add(we_loaded, g_strdup(name));
-	return err;
+	return !err || is_loaded(name);
 }
 
 /* Beside the command or in its checkout, and else installed. NULL if nowhere. */
@@ -210,15 +226,16 @@ static void load_dependencies(struct kmod_module *module)
 			fail("%s needs the module %s; load that first",
 			     kmod_module_get_path(module), *name);
 		load_dependencies(needed);
-		insert(needed, *name, "");
+		if (!insert(needed, *name, ""))
+			exit(EXIT_ERROR);
 	}
 }
 
-void driver_load(const struct driver *driver, const char *parameters)
+/* False after a complaint. */
+bool driver_load(const struct driver *driver, const char *parameters)
 {
 	load_dependencies(driver->module);
-	if (insert(driver->module, driver->name, parameters))
-		fail("something else has loaded %s meanwhile", driver->name);
+	return insert(driver->module, driver->name, parameters);
 }
 
 void load_ours(const char *name)
@@ -234,7 +251,8 @@ void load_ours(const char *name)
 		fail("%s.ko is missing for kernel %s; install sdepot-dkms and linux-headers-%s, or run 'make' in the checkout",
 		     name, system.release, system.release);
 	load_dependencies(module);
-	insert(module, name, "");
+	if (!insert(module, name, ""))
+		exit(EXIT_ERROR);
 }
 
 static int unload(const char *name, int tries)
@@ -260,7 +278,7 @@ void driver_unload(const struct driver *driver)
 		fail("%s is in use, and stays loaded; have the command close or unmount all that uses it, and run 'rmmod %s'",
 		     driver->name, driver->name);
 	if (err)
-		fail("%s cannot be unloaded: %s; has it a module_exit()?", driver->name,
+		fail("%s cannot be unloaded: %s", driver->name,
 		     strerror(err));
 }
 

@@ -90,7 +90,7 @@ static uint64_t location(struct writer *writer, const struct frame *frame)
 static void sample(struct writer *writer, const struct site *site, struct amount ever)
 {
 	int64_t values[] = { ever.allocs, ever.bytes, site->live.allocs, site->live.bytes };
-	Pprof__Label *labels[] = {
+	struct Pprof__Label *labels[] = {
 		MESSAGE(Label, .key = string(writer, "class"), .str = string(writer, site->class)),
 		MESSAGE(Label, .key = string(writer, "allocator"),
 			.str = string(writer, site->allocator)),

@@ -78,9 +78,8 @@ int cmd_export(void)
 
 	options.output = options.output ?: "-";
 	out = profile_open();
-	if (options.ko)
-		symbols_use_file(driver_find(options.ko).name, options.ko);
 	dump = dump_read(depot, options.since_mark);
+	use_ko_option();
 	profile_write(out, dump.sites, options.since_mark);
 	if (dump_stat(&dump, "lost") || dump_stat(&dump, "missed") || dump_stat(&dump, "replaced"))
 		complain("%s has missed events, so the profile is not exact; see 'sdepot stats %s'", depot, depot);

@@ -158,6 +158,14 @@ static const struct format *choose_format(const char *path)
 	fail("add -o FILE.json or FILE.json.gz for the Firefox Profiler, or -o FILE.nettrace for PerfView");
 }
 
+static bool never_loaded(const char *module)
+{
+	g_autofree char *path = depot_file(watch_named(module) ?: "", "stats");
+	g_autofree char *stats = NULL;
+
+	return g_file_get_contents(path, &stats, NULL, NULL) && strstr(stats, "\nstate: 0\n");
+}
+
 int cmd_record(void)
 {
 	const struct format *format = choose_format(options.output);
@@ -191,7 +199,9 @@ int cmd_record(void)
 	complain("wrote %" PRIu64 " events to %s, and lost %" PRIu64 "%s", timeline->events,
 		 options.output, timeline->lost,
 		 timeline->lost ? "; a larger --buffer would lose fewer" : "");
-	if (!timeline->events)
+	if (options.module && never_loaded(module_name_of(options.module)))
+		complain("no module called %s was loaded during the recording", options.module);
+	else if (!timeline->events && !options.module && !options.pids)
 		complain("no task was recorded; name one with -p, or a module with -m");
 	return succeeded ? 0 : EXIT_COMMAND_FAILED;
 }

@@ -13,7 +13,7 @@ enum { STATE_WAITING, STATE_LOADED, STATE_SETTLING, STATE_SETTLED, STATE_STOPPED
 static const struct {
 	const char *key, *meaning;
 } doubts[] = {
-	{ "lost", "records were lost, for want of room" },
+	{ "lost", "records were lost; load sdepot_watch with a larger reserve= or max_mib=" },
 	{ "missed", "events were missed" },
 	{ "replaced", "frees were missed" },
 	{ "unknown_allocs", "live allocations have no stack" },
@@ -61,6 +61,7 @@ struct report report_make(const char *depot, GPtrArray *suppressions)
 
 	wait_until_settled(depot);
 	report.dump = dump_read(depot, options.since_mark);
+	use_ko_option();
 	for (unsigned int i = 0; i < report.dump.sites->len; i++) {
 		struct site *site = report.dump.sites->pdata[i];
 
@@ -109,8 +110,6 @@ int cmd_report(void)
 	struct output *profile = profile_beside_report();
 	struct report report;
 
-	if (options.ko)
-		symbols_use_file(driver_find(options.ko).name, options.ko);
 	report = report_make(depot, suppressions);
 	return report_finish(&report, profile);
 }

@@ -8,6 +8,8 @@
 /* Only a module that has gone can be one of the first three. */
 enum verdict { CLEAN, LEAKS, INCONCLUSIVE, WAITING, LOADED };
 
+enum outcome { RAN, LOAD_FAILED, COMMAND_FAILED };
+
 struct suppression {
 	char *text;
 	GPatternSpec *pattern;
@@ -17,6 +19,7 @@ struct suppression {
 struct report {
 	struct dump dump;
 	enum verdict verdict;
+	enum outcome outcome;
 	GPtrArray *sites;	/* live, and neither cached nor suppressed */
 	GPtrArray *rows;	/* of those */
 	struct amount held, direct, cached, suppressed;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Suppressions, as LeakSanitizer has them. "leak:PATTERN" matches a part of any frame's
- * function, module or source file; * is anything, and ^ and $ tie it to the ends.
+ * function, module, file:line or whole text; * is anything, and ^ and $ tie it to the ends.
  */
 #include <string.h>
 
@@ -100,8 +100,10 @@ static bool matches_frame(GPtrArray *suppressions, const struct frame *frame)
 	/* Suffixes such as .isra.0 are the compiler's, and not part of the name. */
 	g_autofree char *plain =
 		g_strndup(frame->function->name, strcspn(frame->function->name, "."));
-	const char *names[4] = { frame->function->name, plain, frame->function->module->name,
-				 source_of(frame).file };
+	struct source_line source = source_of(frame);
+	g_autofree char *place = g_strdup_printf("%s:%d", source.file ?: "", source.line);
+	const char *names[6] = { frame->function->name, plain, frame->function->module->name,
+				 frame->text, source.file, place };
 	bool any = false;
 
 	for (size_t n = 0; n < G_N_ELEMENTS(names) && names[n]; n++) {

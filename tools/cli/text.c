@@ -6,6 +6,7 @@
 #include "report.h"
 
 #define MAX_ROWS	100
+#define CACHED_ROWS	5
 #define STACKS_PER_ROW	2
 #define CALLERS		3	/* frames shown beyond the row's own */
 
@@ -27,7 +28,10 @@ static void print_verdict(const struct report *report)
 						 "the kernel";
 
 	if (report->verdict == CLEAN) {
-		print_in(GREEN, "CLEAN");
+		if (report->outcome == RAN)
+			print_in(GREEN, "CLEAN");
+		else
+			print_in(YELLOW, "FAILED");
 		printf(": %s leaked nothing%s", name,
 		       report->suppressed.allocs ? " that is not suppressed" : "");
 		if (!dump_stat(&report->dump, "from_init"))
@@ -46,7 +50,9 @@ static void print_verdict(const struct report *report)
 	if (report->held.allocs != report->direct.allocs)
 		printf(" (%" PRIu64 " bytes through kernel interfaces)",
 		       report->held.bytes - report->direct.bytes);
-	puts(options.since_mark ? " since the mark" : "");
+	printf("%s%s\n", options.since_mark ? " since the mark" : "",
+	       report->outcome == LOAD_FAILED ? ", in a load that failed" :
+	       report->outcome == COMMAND_FAILED ? ", but the command failed" : "");
 }
 
 static void print_rounds(const GArray *rounds)
@@ -87,7 +93,7 @@ void print_row(const struct row *row)
 		g_strjoin(" ", row->class, row->allocator, NULL) : g_strdup(row->allocator);
 
 	printf(" %12" PRIu64 " %8" PRIu64 "  %-16s %s", row->live.bytes, row->live.allocs, kind,
-	       row->frame->function->name);
+	       source_of(row->frame).file ? row->frame->function->name : row->frame->text);
 	print_source(row->frame);
 }
 
@@ -115,6 +121,24 @@ static void print_stacks(const struct row *row, unsigned int number)
 		printf("  and %u more, which --json lists\n", row->sites->len - STACKS_PER_ROW);
 }
 
+static void print_cached(const struct report *report)
+{
+	g_autoptr(GPtrArray) rows = rows_of(&report->dump, report->dump.sites);
+	unsigned int shown = 0;
+
+	printf("Not judged, since the kernel caches or shares such memory: %s.\n",
+	       amount_of(report->cached));
+	for (unsigned int i = 0; i < rows->len && shown < CACHED_ROWS; i++) {
+		const struct row *row = rows->pdata[i];
+
+		if (is_cached(row->sites->pdata[0])) {
+			printf("   ");
+			print_row(row);
+			shown++;
+		}
+	}
+}
+
 static void print_coverage(const struct report *report)
 {
 	const struct dump *dump = &report->dump;
@@ -129,8 +153,10 @@ static void print_coverage(const struct report *report)
 		printf(", since the watch began");
 	puts(".");
 	if (report->cached.allocs)
-		printf("Kept by the kernel for reuse, and no leak: %s.\n",
-		       amount_of(report->cached));
+		print_cached(report);
+	if (report->rows->len && !report->rounds && !options.ko &&
+	    !source_of(((struct row *)report->rows->pdata[0])->frame).file)
+		puts("For files and lines, give --ko a module file that has debug info.");
 	if (report->suppressed.allocs)
 		printf("Suppressed: %s.\n", amount_of(report->suppressed));
 	for (unsigned int i = 0; i < report->suppressions->len; i++) {

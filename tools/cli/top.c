@@ -85,6 +85,8 @@ int cmd_top(void)
 		g_autoptr(GArray) all = changes(rows, before, g_timer_elapsed(timer, NULL));
 
 		g_timer_start(timer);
+		if (n == 1)
+			use_ko_option();
 		update(&dump, all);
 		dump_free(&dump);
 		g_clear_pointer(&before, g_ptr_array_unref);

@@ -88,7 +88,7 @@ JOBS = [
     Job("cli-fuzz", "evidence", ("make", "-s", "-C", "kunit/tools", "fuzz"), CLANG, needs=("tool",)),
     *(Job(f"stock-{k}", "evidence" if k == "6.12" else "slow", stock_modules(k), ("iproute2",))
       for k in STOCK),
-    Job("flood", "evidence", Guest("6.12", "flood.sh 400000 200000")),
+    Job("flood", "evidence", Guest("6.12", "flood.sh 600000 500000")),
     *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
     Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
     Job("torture-no-lock", "evidence", Guest("6.12", "torture.sh seconds=60", edit=NO_LOCK),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes @total allocations, and holds the last @live of them and a burst until it is unloaded. */
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 static unsigned int total, live, burst;
@@ -27,8 +28,10 @@ static noinline void flood_steady(unsigned int from, unsigned int to)
 {
 	for (; from < to; from++) {
 		kfree(held[from % live]);
-		held[from % live] = kmalloc(16, GFP_KERNEL);
-		cond_resched();
+		/* Like many a driver's loop, this gives the CPU to no worker for a long while. */
+		held[from % live] = kmalloc(16, GFP_ATOMIC) ?: kmalloc(16, GFP_KERNEL);
+		if (!(from % SZ_256K))
+			cond_resched();
 	}
 }
 

@@ -8,8 +8,9 @@
 
 #include "puppet.h"
 
-static bool fail;
+static bool fail, leak;
 module_param(fail, bool, 0);
+module_param(leak, bool, 0);
 
 static noinline void VISITOR(work)(void)
 {
@@ -34,6 +35,8 @@ static int __init VISITOR(init)(void)
 	barrier_data(frame);
 	puppet_capture();
 	VISITOR(work)();
+	if (leak)
+		barrier_data(kmalloc(5, GFP_KERNEL));
 	return fail ? -ENODEV : 0;
 }
 
