@@ -17,7 +17,7 @@ replay: $(OUT)/replay
 
 $(OUT)/fuzz: COMPILE := clang -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	-Wl,--wrap=output_write,--wrap=json_open
-$(OUT)/replay: COMPILE := cc -O2
+$(OUT)/replay: COMPILE := cc -O2 -Wno-psabi
 
 $(OUT)/%: %.c $(wildcard $(CLI)/*.[ch])
 	mkdir -p $(OUT)

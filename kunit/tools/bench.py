@@ -12,7 +12,7 @@ from harness import SDEPOT, TOP
 
 
 def measure(what, *argv, **more):
-    subprocess.run(["/usr/bin/time", "-f", f"{what:40} %8e s %10M KiB", *argv], check=True, **more)
+    subprocess.run(["/usr/bin/time", "-f", f"{what:40} %e s, %M KiB", *argv], check=True, **more)
 
 
 def write_dump(path, stacks):
