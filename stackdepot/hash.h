@@ -48,7 +48,7 @@ static __always_inline u32 sdepot_hash(const struct sdepot_seed *seed, const uns
 	sdepot_by_fours(nr, ABSORB);
 #undef ABSORB
 #undef FRAME
-	return sdepot_mix(a, b);
+	return a ^ b;
 }
 
 #endif /* _SDEPOT_HASH_H */
