@@ -158,6 +158,12 @@ static unsigned int thread_index(struct thread *thread)
 	return CAPTURER + 1 + thread->number;
 }
 
+/* Inside its symbol, and apart from the function's other frames. */
+static uint64_t frame_address(const struct frame *frame)
+{
+	return function_address(frame->function) + 1 + frame->offset % (FUNCTION_SPAN / 2 - 1);
+}
+
 static uint32_t stack_index(struct stack *stack)
 {
 	if (stack && stack->mark != file.point) {
@@ -165,7 +171,7 @@ static uint32_t stack_index(struct stack *stack)
 		stack->place = ++file.nr_stacks;
 		put_fixed(file.stacks, stack->nr_frames * 8, 4);
 		for (unsigned int i = 0; i < stack->nr_frames; i++)
-			put_fixed(file.stacks, function_address(stack->frames[i]->function) + 1, 8);
+			put_fixed(file.stacks, frame_address(stack->frames[i]), 8);
 	}
 	return stack ? stack->place : 0;
 }
