@@ -161,8 +161,9 @@ profiles_are_saved() {
 	send /out
 }
 
-ids_are_shown_under_lockdown() {
+lockdown_leaves_all_but_loading() {
 	load notes
+	load sdepot_trace
 	id=$(cut -d ' ' -f 1 /proc/notes)
 	mount -t securityfs none /sys/kernel/security
 	echo integrity >/sys/kernel/security/lockdown
@@ -176,6 +177,8 @@ ids_are_shown_under_lockdown() {
 	said "no depot is called 'nobody'; there is: notes"
 	exits 0 stats notes
 	said '^live_allocs: 1$'
+	exits 0 record -m notes -o /tmp/locked.json -- sh -c 'echo x >/dev/notes'
+	grep -q 'note_add (in notes)' /tmp/locked.json
 	exits 2 leaks drip.ko
 	said 'not signed'
 }
@@ -193,4 +196,4 @@ check ctrl_c_leaves_nothing_behind
 check each_failure_names_its_cause
 check a_driver_that_stays_loaded
 check profiles_are_saved
-check ids_are_shown_under_lockdown
+check lockdown_leaves_all_but_loading

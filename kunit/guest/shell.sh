@@ -3,6 +3,8 @@
 . /guest/lib.sh
 
 load sdepot
+load sdepot_watch
+load sdepot_trace
 load notes
 stty onlcr
 cd "$D" || exit
