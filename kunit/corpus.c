@@ -21,7 +21,8 @@ static int each_line(struct corpus *corpus, const char *name, const char *suffix
 	if (!text)
 		return -ENOMEM;
 	snprintf(path, sizeof(path), "/corpus/%s.%s", name, suffix);
-	err = kernel_read_file_from_path(path, 0, &text, MAX_TEXT, NULL, READING_FIRMWARE);
+	/* On new kernels, a test's thread has an empty root of its own. */
+	err = kernel_read_file_from_path_initns(path, 0, &text, MAX_TEXT, NULL, READING_FIRMWARE);
 	for (rest = text; err >= 0 && (line = strsep(&rest, "\n")) && *line; cond_resched())
 		err = ++lines > MAX_LINES ? -E2BIG : parse(corpus, line);
 	vfree(text);
