@@ -192,6 +192,7 @@ struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sd
 	block->size = size;
 	block->retired = (void *)block + records_end(packer);
 	RCU_INIT_POINTER(block->names, names);
+	block->shares = true;
 	block->sealed = true;
 	block->packed = true;
 	for (i = 0; i < packer->nr_addrs; i++) {

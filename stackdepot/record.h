@@ -23,7 +23,7 @@ static inline u32 sdepot_record_len(u32 nr, u32 shared)
 	return 1 + nr - shared + (shared || nr == SDEPOT_MAX_FRAMES);
 }
 
-/* A record that shares: frames below @own are in @inner, and the rest in @outer. */
+/* Of any record: frames below @own are in @inner, and the rest in @outer. */
 struct sdepot_halves {
 	const u16 *inner, *outer;
 	long own;
@@ -32,16 +32,20 @@ struct sdepot_halves {
 static __always_inline struct sdepot_halves sdepot_record_halves(const struct sdepot_record *record)
 {
 	long own = record->nr - record->shared;
+	/* A whole record has no such word and needs none, so any of its own will do. */
+	u16 hop = record->index[own - !record->shared];
 
-	return (struct sdepot_halves){ record->index, record->index - record->index[own] - own,
-				       own };
+	return (struct sdepot_halves){ record->index, record->index - hop - own, own };
 }
 
 /* With no branch, since where the halves meet cannot be predicted. */
 static __always_inline u16 sdepot_halves_index(struct sdepot_halves halves, long i)
 {
-	const u16 *half = i < halves.own ? halves.inner : halves.outer;
+	const u16 *half;
 
+	/* Or GCC would see how the tests of neighbouring frames relate, and branch. */
+	OPTIMIZER_HIDE_VAR(i);
+	half = i < halves.own ? halves.inner : halves.outer;
 	OPTIMIZER_HIDE_VAR(half);
 	return half[i];
 }

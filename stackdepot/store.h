@@ -36,6 +36,7 @@ struct sdepot_block {
 	atomic_t cursor;
 	u32 size;
 	u32 number;
+	bool shares;	/* its records may; constant */
 	struct sdepot_block __rcu *spare;	/* to be opened when this one is full */
 	/*
 	 * A bit for each address whose code has gone, set for good. No new record
@@ -119,7 +120,8 @@ static __always_inline bool sdepot_store_equal(const struct sdepot_store *store,
 	if (unlikely(record->nr != nr))
 		return false;
 #define ALL_SAME(i, j, k, l) likely(SAME(i) && SAME(j) && SAME(k) && SAME(l))
-	if (unlikely(record->shared)) {
+	/* Unlike whether this record shares, that can be predicted. */
+	if (unlikely(block->shares)) {
 		struct sdepot_halves halves = sdepot_record_halves(record);
 
 #define SAME(i) (block->addr[sdepot_halves_index(halves, i)] == frames[i])
