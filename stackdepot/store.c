@@ -50,16 +50,12 @@ static __always_inline bool holds(const struct sdepot_block *block, u32 nr_addrs
 }
 
 /* The index of @addr in @block, or -ENOSPC. */
-static noinline int intern(const struct sdepot_store *store, struct sdepot_block *block,
-			   unsigned long addr)
+static int intern(const struct sdepot_store *store, struct sdepot_block *block, unsigned long addr)
 {
 	u32 set = hash_long(addr, store->hint_bits), nr_addrs = sdepot_block_nr_addrs(block);
 	u32 pair = READ_ONCE(store->hints[set]), first = pair & U16_MAX, cursor;
 	bool keep_first;
 
-	/* An address that is not written yet reads as 0 too, so 0 has an index of its own. */
-	if (unlikely(!addr))
-		return 0;
 	if (holds(block, nr_addrs, first, addr))
 		return first;
 	if (holds(block, nr_addrs, pair >> 16, addr))
@@ -70,7 +66,10 @@ static noinline int intern(const struct sdepot_store *store, struct sdepot_block
 		return -ENOSPC;
 	/* Pairs with holds(). */
 	smp_store_release(&block->addr[cursor_index(cursor)], addr);
-	/* The addresses that came first are used the most, so a hint of this block stays first. */
+	/*
+	 * The addresses that came first are used the most, so a hint of this block stays first.
+	 * So address 0 always finds index 0, and never one that is 0 for not being written yet.
+	 */
 	keep_first = first < nr_addrs &&
 		     hash_long(READ_ONCE(block->addr[first]), store->hint_bits) == set;
 	WRITE_ONCE(store->hints[set],
@@ -78,35 +77,56 @@ static noinline int intern(const struct sdepot_store *store, struct sdepot_block
 	return cursor_index(cursor);
 }
 
+/*
+ * Fill @indexes from the first hints, and return a bit for each of up to BITS_PER_LONG
+ * frames that got a wrong one. With no branch, so that no frame waits for another.
+ */
+static unsigned long guess(const struct sdepot_store *store, const struct sdepot_block *block,
+			   u16 *indexes, const unsigned long *frames, size_t nr)
+{
+	/* The addresses that may be used with no more than a comparison. */
+	size_t plain = READ_ONCE(block->any_retired) ? 0 : sdepot_block_nr_addrs(block);
+	const u32 *hints = store->hints, bits = store->hint_bits;
+	unsigned long wrong = 0;
+
+	while (nr--) {
+		unsigned long addr = frames[nr];
+		size_t index = READ_ONCE(hints[hash_long(addr, bits)]) & U16_MAX;
+
+		index = index < plain ? index : 0;
+		OPTIMIZER_HIDE_VAR(index);
+		indexes[nr] = index;
+		/* Pairs with intern(). */
+		wrong = 2 * wrong + (smp_load_acquire(&block->addr[index]) != addr);
+	}
+	return wrong;
+}
+
 /* The offset of a new record in @block, or 0 if it has no room. */
 static u32 block_add(const struct sdepot_store *store, struct sdepot_block *block,
 		     const unsigned long *frames, unsigned int nr)
 {
-	u32 len = sdepot_record_len(nr, 0);
+	u32 len = sdepot_record_len(nr, 0), from;
 	u32 cursor = claim(block, worst_case(nr), -(len << SDEPOT_INDEX_BITS));
-	/* The addresses that the loop may use with no more than a comparison. */
-	u32 plain = READ_ONCE(block->any_retired) ? 0 : cursor_index(cursor);
-	const u32 *hints = store->hints, bits = store->hint_bits;
 	struct sdepot_record *record;
-	size_t i;
 
 	if (!cursor)
 		return 0;
 	record = sdepot_record_at(block, cursor_offset(cursor) - len);
 	record->nr = nr;
-	for (i = 0; i < nr; i++) {
-		unsigned long addr = frames[i];
-		int index = READ_ONCE(hints[hash_long(addr, bits)]) & U16_MAX;
+	for (from = 0; from < nr; from += BITS_PER_LONG) {
+		unsigned long wrong = guess(store, block, record->index + from, frames + from,
+					    min_t(u32, nr - from, BITS_PER_LONG));
 
-		/* Pairs with intern(). */
-		if (unlikely(index >= plain || smp_load_acquire(&block->addr[index]) != addr ||
-			     !addr)) {
-			index = intern(store, block, addr);
+		for (; wrong; wrong &= wrong - 1) {
+			size_t i = from + __ffs(wrong);
+			int index = intern(store, block, frames[i]);
+
 			/* Another add took the last of the room. Nothing leads to this record. */
 			if (index < 0)
 				return 0;
+			record->index[i] = index;
 		}
-		record->index[i] = index;
 	}
 	return cursor_offset(cursor) - len;
 }

@@ -55,6 +55,8 @@ typedef unsigned int gfp_t;
 #define min_t(type, a, b)	({ type _e = (a), _f = (b); _e < _f ? _e : _f; })
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 #define clamp_t(type, x, lo, hi) min_t(type, max_t(type, x, lo), hi)
+#define BITS_PER_LONG		64
+#define __ffs(x)		__builtin_ctzl(x)
 #define __fls(x)		(63 - __builtin_clzl(x))
 #define ilog2(x)		__fls(x)
 #define order_base_2(x)		((x) > 1 ? ilog2((x) - 1) + 1 : 0)
