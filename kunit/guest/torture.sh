@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # The torture module, while debugfs is read, modules come and go, and the shrinker runs.
+# Arguments go to the module.
 . /guest/lib.sh
 
 meddle() {
@@ -10,7 +11,7 @@ meddle() {
 		lookup torture 9 || true
 		load visitor_a
 		rmmod visitor_a
-		shrink
+		case $* in *reclaim=0*) ;; *) shrink ;; esac
 	done >/dev/null 2>&1
 }
 
@@ -22,7 +23,7 @@ every_id_is_right() {
 load sdepot
 load puppet
 puppet create 0
-meddle &
+meddle "$@" &
 check every_id_is_right "$@"
 touch /tmp/stop
 wait

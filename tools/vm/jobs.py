@@ -91,7 +91,8 @@ JOBS = [
     Job("flood", "evidence", Guest("6.12", "flood.sh 600000 500000")),
     *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
     Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
-    Job("torture-no-lock", "evidence", Guest("6.12", "torture.sh seconds=60", edit=NO_LOCK),
+    # With no lock, reusing a slot can crash or hang the guest before the test can say what is wrong.
+    Job("torture-no-lock", "evidence", Guest("6.12", "torture.sh seconds=60 reclaim=0", edit=NO_LOCK),
         must_fail="equal stacks have different ids"),
     *(Job(f"kunit-{k}", "evidence" if k == "debug-rt" else "slow", Guest(k, "kunit.sh", ()))
       for k in DEBUG),

@@ -21,6 +21,8 @@
 
 static unsigned int seconds = 10;
 module_param(seconds, uint, 0);
+static bool reclaim = true;
+module_param(reclaim, bool, 0);
 
 static struct sdepot __rcu *target;
 static struct sdepot_ledger *ledger;
@@ -203,7 +205,7 @@ static int __init torture_init(void)
 		return -ENODEV;
 	ledger = sdepot_ledger_create("torture.ledger", NULL);
 	for (round = 0; !atomic_read(&wrong) && (round < 2 || time_before(jiffies, end)); round++) {
-		struct sdepot_stats stats = one_round(round % 2 ? 0 : SZ_256K);
+		struct sdepot_stats stats = one_round(reclaim && !(round % 2) ? SZ_256K : 0);
 
 		duplicates += stats.duplicates;
 		reclaimed += stats.reclaimed;
@@ -216,7 +218,7 @@ static int __init torture_init(void)
 	for (level = 0; level < ARRAY_SIZE(calls); level++)
 		expect(atomic_read(&calls[level]), "a context was not reached");
 	expect(duplicates, "no NMI landed on the holder of its bucket");
-	expect(reclaimed, "nothing was reclaimed");
+	expect(reclaimed || !reclaim, "nothing was reclaimed");
 	pr_err("%u rounds; %d task, %d softirq, %d hardirq and %d NMI calls; %llu duplicates, %llu reclaimed\n",
 	       round, atomic_read(&calls[0]), atomic_read(&calls[1]), atomic_read(&calls[2]),
 	       atomic_read(&calls[3]), duplicates, reclaimed);
