@@ -52,9 +52,7 @@ static __always_inline u16 sdepot_halves_index(struct sdepot_halves halves, long
 
 static __always_inline u16 sdepot_record_index(const struct sdepot_record *record, size_t i)
 {
-	size_t own = record->nr - record->shared;
-
-	return i < own ? record->index[i] : (record->index - record->index[own])[i - own];
+	return sdepot_halves_index(sdepot_record_halves(record), i);
 }
 
 static inline bool sdepot_record_is_cut(const struct sdepot_record *record)
