@@ -68,7 +68,7 @@ static int intern(const struct sdepot_store *store, struct sdepot_block *block, 
 	smp_store_release(&block->addr[cursor_index(cursor)], addr);
 	/*
 	 * The addresses that came first are used the most, so a hint of this block stays first.
-	 * So address 0 always finds index 0, and never one that is 0 for not being written yet.
+	 * Address 0, which every block starts with, depends on that.
 	 */
 	keep_first = first < nr_addrs &&
 		     hash_long(READ_ONCE(block->addr[first]), store->hint_bits) == set;

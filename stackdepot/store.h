@@ -69,6 +69,7 @@ struct sdepot_store {
 	/*
 	 * For each hash of an address, the first and last index given to one. Only hints:
 	 * they may be stale or lost in a race, at the cost of an address held twice.
+	 * But address 0 must keep index 0 as its first, or it could match an unwritten one.
 	 */
 	u32 *hints;
 	u32 hint_bits;
