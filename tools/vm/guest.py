@@ -121,9 +121,7 @@ def command(guest: Guest) -> list[str]:
     elif kernel.arch.debian != "arm64" and kvm_works():
         cpus = "-accel kvm -smp 2"
     else:
-        # QEMU 7.2's emulation of cmpxchg16b can fill the guest's flags with garbage.
         cpus = "-accel tcg,thread=multi -smp 2"
-        cpus += " -cpu max,cx16=off" if kernel.arch.debian == "amd64" else ""
-    return [*kernel.arch.machine, *cpus.split(), "-m", str(guest.memory), "-nodefaults",
+    return [*kernels.emulator(kernel.arch), *cpus.split(), "-m", str(guest.memory), "-nodefaults",
             "-display", "none", "-serial", "mon:stdio", "-serial", f"file:{outbox(guest)}",
             "-no-reboot", "-kernel", str(kernel.image), "-initrd", str(archive), "-append", cmdline]

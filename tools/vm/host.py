@@ -84,7 +84,7 @@ class Archive:
     def depends(self, package: str, prefix: str) -> list[str]:
         """The dependencies of a package whose names start with prefix."""
         rows = output("apt-cache", *self.options, "depends", package).splitlines()
-        names = [row.split()[-1] for row in rows if "Depends:" in row]
+        names = [row.split()[-1].strip("<>") for row in rows if "Depends:" in row]
         return [name for name in names if name.startswith(prefix)]
 
     def unpack(self, into: Path, *packages: str) -> None:

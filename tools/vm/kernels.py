@@ -18,17 +18,18 @@ class Arch:
     image: str
     machine: tuple[str, ...]  # empty for UML, which is its own machine
     console: str
-    packages: tuple[str, ...]
+    emulator: str  # the package that has the machine
+    packages: tuple[str, ...] = ()
 
 
 AMD64 = Arch("amd64", ("ARCH=x86_64",), "arch/x86/boot/bzImage",
-             ("qemu-system-x86_64", "-cpu", "max"), "ttyS0", ("qemu-system-x86",))
+             ("qemu-system-x86_64", "-cpu", "max"), "ttyS0", "qemu-system-x86")
 I386 = Arch("i386", ("ARCH=i386",), "arch/x86/boot/bzImage", ("qemu-system-i386",),
-            "ttyS0", ("qemu-system-x86",))
+            "ttyS0", "qemu-system-x86")
 ARM64 = Arch("arm64", ("ARCH=arm64", "CROSS_COMPILE=aarch64-linux-gnu-"), "arch/arm64/boot/Image",
              ("qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72"), "ttyAMA0",
-             ("qemu-system-arm", "gcc-aarch64-linux-gnu"))
-UML = Arch("amd64", ("ARCH=um",), "linux", (), "tty0", ())
+             "qemu-system-arm", ("gcc-aarch64-linux-gnu",))
+UML = Arch("amd64", ("ARCH=um",), "linux", (), "tty0", "")
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,23 @@ def busybox(arch: Arch) -> Path:
     root = cached(f"busybox-{arch.debian}",
                   lambda path: Archive(arch.debian).unpack(path, "busybox-static"))
     return root / "bin/busybox"
+
+
+def emulator(arch: Arch) -> list[str]:
+    """
+    QEMU from backports. With two CPUs, Debian 12's own 7.2 can go on running a breakpoint that
+    the guest has since patched away, which is an oops in about one boot of 30.
+    """
+    def fill(path: Path) -> None:
+        archive = Archive(suite="bookworm-backports")
+        archive.unpack(path, arch.emulator, "qemu-system-data", "seabios")
+        (path / "libraries").write_text(" ".join(archive.depends(arch.emulator, "lib")))
+
+    root = cached(arch.emulator, fill)
+    install(*(root / "libraries").read_text().split())
+    program, *options = arch.machine
+    return [f"{root}/usr/bin/{program}", "-L", f"{root}/usr/share/qemu",
+            "-L", f"{root}/usr/share/seabios", *options]
 
 
 def source(row: Row = ROWS["uml"]) -> Path:
