@@ -162,7 +162,7 @@ struct request {
 	sdepot_id_t id;
 };
 
-static void save_frames(void *data, const unsigned long *frames, unsigned int nr)
+static void save_frames(void *data, unsigned long *frames, unsigned int nr)
 {
 	struct request *request = data;
 

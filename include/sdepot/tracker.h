@@ -43,10 +43,10 @@ struct sdepot_tracker {
 /**
  * typedef sdepot_stack_fn - Gets a stack from sdepot_with_stack(), with preemption off.
  * @data: As given.
- * @frames: Good until it returns.
+ * @frames: Its own to change until it returns, with room for the most that @nr can be.
  * @nr: Up to one more than %SDEPOT_MAX_FRAMES, so that a save can count the cut.
  */
-typedef void (*sdepot_stack_fn)(void *data, const unsigned long *frames, unsigned int nr);
+typedef void (*sdepot_stack_fn)(void *data, unsigned long *frames, unsigned int nr);
 
 /**
  * struct sdepot_change - What has just happened to one entry of a tracker's ledger.

@@ -12,7 +12,7 @@ planted() {
 
 reports_the_planted_leaks() {
 	planted
-	[ "$(wc -l </tmp/planted)" = 21 ]
+	[ "$(wc -l </tmp/planted)" = 24 ]
 	[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
 	sites leaky leaky | grep -v ' cached ' | sed s/cleanup_module/leak_in_exit/\;s/init_module/leak_in_init/ |
 		sort | diff /tmp/planted -
@@ -20,7 +20,12 @@ reports_the_planted_leaks() {
 	[ "$(stat_of watch.leaky indirect_allocs)" = 3 ]
 }
 
-# kmemleak sees no pages, cannot name init text, and takes a devm list for a user.
+a_callback_that_jumped_away_keeps_its_place() {
+	sed -n '/leak_beneath_tail_call/,/make_tail_calls/s/.* \([a-z_]*\)+.*/\1/p' "$D/watch.leaky/allocs" |
+		xargs | grep -x 'leak_beneath_tail_call idr_for_each recurse_by_tail_call idr_for_each make_tail_calls'
+}
+
+# kmemleak sees no pages, cannot name init text or a tail call, and takes a devm list for a user.
 kmemleak_agrees() {
 	local leaks=/sys/kernel/debug/kmemleak
 	echo scan >$leaks
@@ -36,8 +41,8 @@ kmemleak_agrees() {
 			bytes = 0
 		}
 		END { for (name in n) print name, n[name], size[name] }' $leaks >/tmp/theirs
-	sites leaky leaky | awk '$3 == "slab" && $2 != "cached" && $1 !~ /devm|init/' >/tmp/ours
-	[ "$(wc -l </tmp/ours)" = 11 ]
+	sites leaky leaky | awk '$3 == "slab" && $2 != "cached" && $1 !~ /devm|init|in_tail/' >/tmp/ours
+	[ "$(wc -l </tmp/ours)" = 12 ]
 	# Its sizes are rounded up to the slab's, and a stale word can hide an object from it.
 	awk 'FILENAME ~ /theirs/ { n[$1] = $2; size[$1] = $3; next }
 		{ ours += $4; theirs += n[$1] }
@@ -135,6 +140,7 @@ if [ -e /sys/kernel/debug/kmemleak ]; then
 fi
 rmmod leaky
 check reports_the_planted_leaks
+check a_callback_that_jumped_away_keeps_its_place
 check awkward_frees_net_to_zero
 check names_survive_another_module_at_the_address
 check allocs_are_largest_first

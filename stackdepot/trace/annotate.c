@@ -38,7 +38,7 @@ void label_text(const struct recording *rec, unsigned long frame, char text[SDEP
 	memcpy(text, words, sizeof(words));
 }
 
-static void note_depth(void *depth, const unsigned long *frames, unsigned int nr)
+static void note_depth(void *depth, unsigned long *frames, unsigned int nr)
 {
 	*(u32 *)depth = nr;
 }
@@ -102,7 +102,7 @@ struct marker {
 	sdepot_id_t stack;
 };
 
-static void note_stack(void *data, const unsigned long *frames, unsigned int nr)
+static void note_stack(void *data, unsigned long *frames, unsigned int nr)
 {
 	struct marker *marker = data;
 

@@ -47,7 +47,7 @@ static void charge(struct traced *traced, bool on_cpu)
 	traced->sampled_here = false;
 }
 
-static void park(void *data, const unsigned long *frames, unsigned int nr)
+static void park(void *data, unsigned long *frames, unsigned int nr)
 {
 	struct traced *traced = data;
 
@@ -130,7 +130,7 @@ static void sample(struct traced *traced, enum sdepot_sample_state state, sdepot
 	emit(rec, &event, NULL);
 }
 
-static void sample_frames(void *traced, const unsigned long *frames, unsigned int nr)
+static void sample_frames(void *traced, unsigned long *frames, unsigned int nr)
 {
 	bool in_user = get_irq_regs() && user_mode(get_irq_regs());
 

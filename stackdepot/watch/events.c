@@ -23,18 +23,10 @@ static unsigned long hole_key(unsigned long pfn, unsigned int order)
 	return block_key(pfn, order) | 4;
 }
 
-static bool in_text(const struct watch_text *text, unsigned long ip)
-{
-	/* Pairs with set_text(). */
-	unsigned long size = smp_load_acquire(&text->size);
-
-	return ip - 1 - READ_ONCE(text->start) < size;
-}
-
 static bool on_stack(const struct watch *watch, const unsigned long *frames, unsigned int nr)
 {
 	while (nr--)
-		if (in_text(&watch->text, frames[nr]) || in_text(&watch->init_text, frames[nr]))
+		if (watch_owns(watch, frames[nr]))
 			return true;
 	return false;
 }
@@ -46,11 +38,12 @@ struct event {
 	bool may_repeat;
 };
 
-static void record(void *data, const unsigned long *frames, unsigned int nr)
+static void record(void *data, unsigned long *frames, unsigned int nr)
 {
 	const struct event *event = data;
 	struct watch *watch;
 
+	nr = callbacks_restore(frames, nr);
 	for_each_active_watch(watch) {
 		if (event->may_repeat && sdepot_ledger_adjust(watch->ledger, event->key, 0) >= 0)
 			continue;
@@ -118,10 +111,11 @@ void freed_slab(const void *addr)
 		freed((unsigned long)addr);
 }
 
-static void remove_if_on_stack(void *addr, const unsigned long *frames, unsigned int nr)
+static void remove_if_on_stack(void *addr, unsigned long *frames, unsigned int nr)
 {
 	struct watch *watch;
 
+	nr = callbacks_restore(frames, nr);
 	for_each_active_watch(watch)
 		if (on_stack(watch, frames, nr))
 			sdepot_ledger_remove(watch->ledger, (unsigned long)addr);
@@ -210,11 +204,12 @@ struct tally {
 	bool any;
 };
 
-static void tally_watches(void *data, const unsigned long *frames, unsigned int nr)
+static void tally_watches(void *data, unsigned long *frames, unsigned int nr)
 {
 	struct tally *tally = data;
 	struct watch *watch;
 
+	nr = callbacks_restore(frames, nr);
 	for_each_active_watch(watch) {
 		if (on_stack(watch, frames, nr)) {
 			atomic_long_add(tally->delta, &watch->unprobed);

@@ -150,7 +150,7 @@ static int attach_function(struct function_hook *hook)
 /* No watch is active yet, so the order does not matter. */
 int hooks_attach(void)
 {
-	int err = 0;
+	int err = callbacks_attach();
 	size_t i;
 
 	for (i = 0; !err && i < ARRAY_SIZE(functions); i++)
@@ -173,4 +173,5 @@ void hooks_detach(void)
 		ftrace_free_filter(&functions[i].ops);
 		functions[i].ops = (struct ftrace_ops){};
 	}
+	callbacks_detach();
 }

@@ -128,9 +128,9 @@ static const char *parse_frame(char *line, const char **module)
 struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *text)
 {
 	const struct watch *watch = container_of(tracker, struct watch, tracker);
-	bool whole_kernel = !strcmp(watch->name, WATCH_ALL), in_allocator = true;
 	struct sdepot_origin origin = { SDEPOT_DIRECT };
 	const char *function = "", *module;
+	bool in_allocator = true;
 	char *line;
 
 	while ((line = strsep(&text, "\n")) && *line) {
@@ -148,7 +148,7 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 		in_allocator &= class == SDEPOT_DIRECT;
 		origin.skip += in_allocator;
 		/* With no module to act for, the kernel asks for all its memory itself. */
-		if (class != SDEPOT_INDIRECT || !whole_kernel)
+		if (class != SDEPOT_INDIRECT || !watch->whole_kernel)
 			origin.class = max_t(u8, origin.class, class);
 	}
 	return origin;

@@ -75,7 +75,8 @@ int watch_start(const char *name, struct sdepot_ledger_config config)
 		return -ENOMEM;
 	strscpy(watch->name, name, sizeof(watch->name));
 	verdict_init(watch);
-	watch->from_init = strcmp(name, WATCH_ALL);
+	watch->whole_kernel = !strcmp(name, WATCH_ALL);
+	watch->from_init = !watch->whole_kernel;
 	if (watch->from_init) {
 		bind_if_loaded(watch);
 	} else {
@@ -98,6 +99,8 @@ int watch_start(const char *name, struct sdepot_ledger_config config)
 	watch->is_active = true;
 	list_add_tail(&watch->node, &watch_list);
 	list_add_tail_rcu(&watch->active, &watch_active);
+	if (watch->mod)
+		callbacks_follow(watch, watch->mod);
 	return 0;
 }
 
@@ -110,6 +113,7 @@ void watch_stop(struct watch *watch)
 	if (watch->state != WATCH_SETTLED)
 		verdict_set_state(watch, WATCH_STOPPED);
 	watch->is_active = false;
+	callbacks_leave(watch);
 	list_del_rcu(&watch->active);
 	synchronize_rcu();
 	if (list_empty(&watch_active))
@@ -131,6 +135,7 @@ static void follow(struct watch *watch, unsigned long event, const struct module
 	if (!watch->mod && event != MODULE_STATE_GOING) {
 		verdict_set_state(watch, WATCH_LOADED);
 		bind(watch, mod, event == MODULE_STATE_COMING);
+		callbacks_follow(watch, mod);
 	} else if (watch->mod != mod) {
 		if (event == MODULE_STATE_COMING) {
 			pr_err("%s: two modules have this name but for its case\n", watch->name);
@@ -142,6 +147,7 @@ static void follow(struct watch *watch, unsigned long event, const struct module
 			set_text(&watch->text, NULL, 0);
 			watch->mod = NULL;
 			verdict_set_state(watch, WATCH_SETTLING);
+			callbacks_leave(watch);
 		}
 	}
 }

@@ -3,13 +3,15 @@
 #ifndef _SDEPOT_WATCH_H
 #define _SDEPOT_WATCH_H
 
+#include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/rculist.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 #include <sdepot/tracker.h>
 
-#define WATCH_ALL "*"
+#define WATCH_ALL	"*"
+#define MAX_FRAMES	(SDEPOT_MAX_FRAMES + 1U)	/* from sdepot_with_stack() */
 
 /* These numbers are in debugfs. */
 enum watch_state {
@@ -29,13 +31,15 @@ struct watch {
 	struct list_head active;	/* under watch_lock, and read by probes under RCU */
 	struct watch_text text, init_text;
 	struct sdepot_ledger *ledger;
+	bool whole_kernel;
 	unsigned long page_orders;	/* a bit for each that was ever recorded */
 	atomic_long_t missed;		/* events that are known to have gone unseen */
 	atomic_long_t unprobed;		/* calls that have yet to reach their return probe */
 
 	/* Written under watch_lock. */
 	struct list_head node;
-	const struct module *mod;	/* only ever compared */
+	const struct module *mod;	/* stays until our notifier has had the lock */
+	struct ftrace_ops callbacks;
 	enum watch_state state;
 	bool is_active;
 	bool from_init;			/* it has seen all of every load */
@@ -45,6 +49,20 @@ struct watch {
 	struct sdepot_tracker tracker;
 	char name[MODULE_NAME_LEN];
 };
+
+static inline bool in_text(const struct watch_text *text, unsigned long ip)
+{
+	/* Pairs with set_text(). */
+	unsigned long size = smp_load_acquire(&text->size);
+
+	return ip - 1 - READ_ONCE(text->start) < size;
+}
+
+/* @ip is a return address, and so belongs to the code just before it. */
+static inline bool watch_owns(const struct watch *watch, unsigned long ip)
+{
+	return in_text(&watch->text, ip) || in_text(&watch->init_text, ip);
+}
 
 /* watch.c */
 extern struct mutex watch_lock;
@@ -84,6 +102,21 @@ void freed_vmalloc(const void *addr);
 void freed_percpu(const void __percpu *addr);
 void resized(const void *addr, size_t size);
 bool count_unprobed(int delta);
+
+/* callbacks.c. A kernel that is built with frame pointers makes no tail calls. */
+#ifdef CONFIG_UNWINDER_ORC
+int callbacks_attach(void);
+void callbacks_detach(void);
+void callbacks_follow(struct watch *watch, const struct module *mod);
+void callbacks_leave(struct watch *watch);
+unsigned int callbacks_restore(unsigned long *frames, unsigned int nr);
+#else
+static inline int callbacks_attach(void) { return 0; }
+static inline void callbacks_detach(void) {}
+static inline void callbacks_follow(struct watch *watch, const struct module *mod) {}
+static inline void callbacks_leave(struct watch *watch) {}
+static inline unsigned int callbacks_restore(unsigned long *frames, unsigned int nr) { return nr; }
+#endif
 
 /* hooks.c and probes.c */
 int hooks_attach(void);

@@ -6,6 +6,7 @@
 #include <linux/cpu.h>
 #include <linux/device.h>
 #include <linux/fs.h>
+#include <linux/idr.h>
 #include <linux/irq_work.h>
 #include <linux/mempool.h>
 #include <linux/module.h>
@@ -159,11 +160,53 @@ static void leak_in_interrupt(struct irq_work *work)
 	planted(direct, slab, 1, 77);
 }
 
+/* The callbacks here end in jumps, and work_on_cpu() leaves no other frame of ours. */
+static long leak_in_tail_call(void *unused)
+{
+	planted(direct, slab, 1, 55);
+	return (long)kmalloc(55, GFP_KERNEL);
+}
+
+static noinline long leak_after_two_tail_calls(void)
+{
+	planted(direct, vmalloc, 1, 5555);
+	return (long)vmalloc(5555);
+}
+
+static long first_tail_call(void *unused)
+{
+	return leak_after_two_tail_calls();
+}
+
+static int leak_beneath_tail_call(int id, void *entry, void *idr)
+{
+	lose(kmalloc(56, GFP_KERNEL));
+	planted(direct, slab, 1, 56);
+	return 0;
+}
+
+/* It and the function that it leads to return to the same address. */
+static int recurse_by_tail_call(int id, void *entry, void *idr)
+{
+	return idr_for_each(idr, leak_beneath_tail_call, idr);
+}
+
+static void make_tail_calls(void)
+{
+	static DEFINE_IDR(idr);
+
+	work_on_cpu(0, leak_in_tail_call, NULL);
+	work_on_cpu(0, first_tail_call, NULL);
+	idr_alloc(&idr, &idr, 0, 0, GFP_KERNEL);
+	idr_for_each(&idr, recurse_by_tail_call, &idr);
+	idr_destroy(&idr);
+}
+
 static void (*routes[])(void) = {
 	leak_kmalloc, leak_large, leak_strings, leak_from_cache, leak_bulk, leak_grown_in_place,
 	leak_moved, leak_devm, leak_skb, leak_kvmalloc_small, leak_pages, leak_exact_pages,
 	leak_split_pages, leak_bulk_pages, leak_vmalloc, leak_kvmalloc_huge, leak_percpu,
-	leak_kernel_object,
+	leak_kernel_object, make_tail_calls,
 };
 
 static int __init leak_in_init(void)
