@@ -13,6 +13,12 @@
 
 #define SDEPOT_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
 
+#if SDEPOT_BEFORE(6, 6)
+#define SDEPOT_PAGE_POOL_H "net/page_pool.h"
+#else
+#define SDEPOT_PAGE_POOL_H "net/page_pool/helpers.h"
+#endif
+
 /* The new shrinker, or NULL. */
 static inline struct shrinker *sdepot_shrinker_register(const struct shrinker *ops)
 {

@@ -96,5 +96,8 @@ void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t s
 void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key);
 ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ssize_t delta);
 bool sdepot_ledger_remove(struct sdepot_ledger *ledger, unsigned long key);
+int sdepot_ledger_class(struct sdepot_ledger *ledger, unsigned long key);
+void sdepot_ledger_for_each(struct sdepot_ledger *ledger,
+			    void (*fn)(void *data, unsigned long key, size_t size), void *data);
 
 #endif /* _SDEPOT_TRACKER_H */

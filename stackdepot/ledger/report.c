@@ -212,3 +212,46 @@ int sdepot_ledger_read_stats(struct sdepot_ledger *ledger, struct sdepot_ledger_
 	return 0;
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_read_stats);
+
+/**
+ * sdepot_ledger_class() - What the latest report or stats made of an entry's stack.
+ * @ledger: A tracker's ledger.
+ * @key: Names the entry.
+ *
+ * Context: Any.
+ * Return: An &enum sdepot_class, which is direct for a stack not yet judged; or -ENOENT.
+ */
+int sdepot_ledger_class(struct sdepot_ledger *ledger, unsigned long key)
+{
+	const struct sdepot_entry *entry = sdepot_map_find(&ledger->live, key), *site;
+	union cached_origin cached;
+	sdepot_id_t id;
+
+	if (!entry)
+		return -ENOENT;
+	id = READ_ONCE(entry->tag);
+	site = id ? sdepot_map_find(&ledger->sites, id) : NULL;
+	cached.tag = site ? READ_ONCE(site->tag) : 0;
+	return cached.origin.class;
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_class);
+
+/**
+ * sdepot_ledger_for_each() - Visit each entry and note that stays for the whole walk.
+ * @ledger: A tracker's ledger.
+ * @fn: It may sleep, and change the ledger.
+ * @data: For @fn.
+ *
+ * Context: Sleeps.
+ */
+void sdepot_ledger_for_each(struct sdepot_ledger *ledger,
+			    void (*fn)(void *data, unsigned long key, size_t size), void *data)
+{
+	struct sdepot_value entry;
+	u32 n;
+
+	for (n = 0; n < sdepot_map_nr_entries(&ledger->live); n++, cond_resched())
+		if (sdepot_map_read(sdepot_map_entry(&ledger->live, n), &entry))
+			fn(data, entry.key, entry.size);
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_for_each);

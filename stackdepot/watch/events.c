@@ -9,9 +9,6 @@
 
 #include "watch.h"
 
-/* The low bits of a key. Slab objects are aligned enough to leave them 0. */
-enum { KEY_SLAB, KEY_VMALLOC, KEY_PERCPU, KEY_PAGES };
-
 static unsigned long block_key(unsigned long pfn, unsigned int order)
 {
 	return pfn << 8 | order << 3 | KEY_PAGES;
@@ -158,7 +155,7 @@ static void freed_part(struct sdepot_ledger *ledger, unsigned long pfn, unsigned
 		sdepot_ledger_remove(ledger, hole_key(first + i, block_order));
 }
 
-static void freed_pages_in(struct watch *watch, unsigned long pfn, unsigned int order)
+void forget_pages(struct watch *watch, unsigned long pfn, unsigned int order)
 {
 	unsigned long orders = READ_ONCE(watch->page_orders);
 	unsigned int outer = order + 1;
@@ -180,7 +177,7 @@ void freed_pages(const struct page *page, unsigned int order)
 
 	rcu_read_lock_sched_notrace();
 	for_each_active_watch(watch)
-		freed_pages_in(watch, page_to_pfn(page), order);
+		forget_pages(watch, page_to_pfn(page), order);
 	rcu_read_unlock_sched_notrace();
 }
 

@@ -4,13 +4,39 @@
 
 #include <linux/mm.h>
 #include <linux/skbuff.h>
+#include <net/neighbour.h>
 #include <trace/events/kmem.h>
+#include <trace/events/net.h>
 #include <trace/events/percpu.h>
 #include <trace/events/skb.h>
 
 #include "../compat.h"
 #include "../tracepoints.h"
 #include "watch.h"
+#include SDEPOT_PAGE_POOL_H
+
+/* The cache of skbs is not exported. Any other of their size only costs some notes. */
+static bool is_for_packets(const struct kmem_cache *cache)
+{
+	return IS_ENABLED(CONFIG_NET) && cache &&
+	       kmem_cache_size((struct kmem_cache *)cache) == sizeof(struct sk_buff);
+}
+
+static void freed_from(const struct kmem_cache *cache, const void *addr)
+{
+	if (is_for_packets(cache))
+		packet_freed(addr);
+	else
+		freed_slab(addr);
+}
+
+static void freed_kvmalloc(const void *addr)
+{
+	if (is_vmalloc_addr(addr))
+		freed_vmalloc(addr);
+	else
+		freed_slab(addr);
+}
 
 static void on_kmalloc(void *data, unsigned long site, const void *addr, size_t asked, size_t got,
 		       gfp_t gfp, int node)
@@ -22,6 +48,8 @@ static void on_kmem_cache_alloc(void *data, unsigned long site, const void *addr
 				struct kmem_cache *cache, gfp_t gfp, int node)
 {
 	took_slab(addr, kmem_cache_size(cache));
+	if (is_for_packets(cache))
+		packet_made(addr);
 }
 
 static void on_mm_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp, int type)
@@ -44,7 +72,7 @@ static void on_kfree(void *data, unsigned long site, const void *addr)
 static void on_kmem_cache_free(void *data, unsigned long site, const void *addr,
 			       const struct kmem_cache *cache)
 {
-	freed_slab(addr);
+	freed_from(cache, addr);
 }
 
 static void on_mm_page_free(void *data, struct page *page, unsigned int order)
@@ -57,18 +85,30 @@ static void on_percpu_free_percpu(void *data, void *base, int offset, void __per
 	freed_percpu(addr);
 }
 
+#ifdef CONFIG_NET
 /* From here the head may go to NAPI's cache, and not back to the slab. */
-static void __maybe_unused on_consume_skb(void *data, SDEPOT_CONSUME_SKB_ARGS)
+static void on_consume_skb(void *data, SDEPOT_CONSUME_SKB_ARGS)
 {
-	freed_slab(skb);
+	packet_freed(skb);
 }
+
+static void on_netif_receive_skb(void *data, struct sk_buff *skb)
+{
+	packet_given(skb, NULL);
+}
+
+static void on_net_dev_queue(void *data, struct sk_buff *skb)
+{
+	packet_given(skb, skb->dev);
+}
+#endif
 
 static struct tracepoint_hook tracepoints[] = {
 	TRACEPOINT(kfree), TRACEPOINT(kmem_cache_free), TRACEPOINT(mm_page_free),
 	TRACEPOINT(percpu_free_percpu), TRACEPOINT(kmalloc), TRACEPOINT(kmem_cache_alloc),
 	TRACEPOINT(mm_page_alloc), TRACEPOINT(percpu_alloc_percpu),
 #ifdef CONFIG_NET
-	TRACEPOINT(consume_skb),
+	TRACEPOINT(consume_skb), TRACEPOINT(netif_receive_skb), TRACEPOINT(net_dev_queue),
 #endif
 };
 
@@ -82,7 +122,7 @@ static FTRACE_HOOK(on_free_bulk)
 	size_t i;
 
 	for (i = 0; i < sdepot_ftrace_arg(regs, 1); i++)
-		freed_slab(objects[i]);
+		freed_from((void *)sdepot_ftrace_arg(regs, 0), objects[i]);
 }
 
 /* It stays if a later cache was merged into it. */
@@ -99,33 +139,55 @@ static FTRACE_HOOK(on_vfree)
 /* The driver is done with it, and the kernel can take many seconds to free it. */
 static FTRACE_HOOK(on_kvfree_rcu)
 {
-	const void *addr = (void *)sdepot_kvfree_rcu_object(sdepot_ftrace_arg(regs, 0),
-							   sdepot_ftrace_arg(regs, 1));
-
-	if (is_vmalloc_addr(addr))
-		freed_vmalloc(addr);
-	else
-		freed_slab(addr);
+	freed_kvmalloc((void *)sdepot_kvfree_rcu_object(sdepot_ftrace_arg(regs, 0),
+							sdepot_ftrace_arg(regs, 1)));
 }
 
-static FTRACE_HOOK(on_skb_cached)
+static __maybe_unused FTRACE_HOOK(on_skb_cached)
 {
-	freed_slab((void *)sdepot_ftrace_arg(regs, 0));
+	packet_freed((void *)sdepot_ftrace_arg(regs, 0));
+}
+
+/* The packet may have to wait for its next hop's address. */
+static __maybe_unused FTRACE_HOOK(on_neighbour_sought)
+{
+	const struct neighbour *neighbour = (void *)sdepot_ftrace_arg(regs, 0);
+
+	packet_given((void *)sdepot_ftrace_arg(regs, 1), neighbour->dev);
+}
+
+/* It stays until its last page is back, and any that never will be is a leak by itself. */
+static __maybe_unused FTRACE_HOOK(on_pool_destroy)
+{
+	const struct page_pool *pool = (void *)sdepot_ftrace_arg(regs, 0);
+
+	if (!pool || refcount_read(&pool->user_cnt) != 1)
+		return;
+	freed_slab(pool);
+	freed_kvmalloc(pool->ring.queue);
+#ifdef CONFIG_PAGE_POOL_STATS
+	freed_percpu(pool->recycle_stats);
+#endif
 }
 
 static struct function_hook {
 	const char *name;
 	ftrace_func_t func;
-	bool needed;
 	struct ftrace_ops ops;
 } functions[] = {
-	{ "kmem_cache_free_bulk", on_free_bulk, true },
-	{ "kmem_cache_destroy", on_cache_destroy, true },
-	{ "kvfree_call_rcu", on_kvfree_rcu, true },
-	{ "vfree", on_vfree, true },
-	{ "vfree_atomic", on_vfree, true },
-	{ SDEPOT_NAPI_KFREE_SKB, on_skb_cached, IS_ENABLED(CONFIG_NET) },
-	{ "napi_skb_free_stolen_head", on_skb_cached, IS_ENABLED(CONFIG_NET) },
+	{ "kmem_cache_free_bulk", on_free_bulk },
+	{ "kmem_cache_destroy", on_cache_destroy },
+	{ "kvfree_call_rcu", on_kvfree_rcu },
+	{ "vfree", on_vfree },
+	{ "vfree_atomic", on_vfree },
+#ifdef CONFIG_NET
+	{ SDEPOT_NAPI_KFREE_SKB, on_skb_cached },
+	{ "napi_skb_free_stolen_head", on_skb_cached },
+	{ "__neigh_event_send", on_neighbour_sought },
+#endif
+#ifdef CONFIG_PAGE_POOL
+	{ "page_pool_destroy", on_pool_destroy },
+#endif
 };
 
 static int attach_function(struct function_hook *hook)
@@ -133,8 +195,6 @@ static int attach_function(struct function_hook *hook)
 	char name[32];
 	int err;
 
-	if (!hook->needed)
-		return 0;
 	hook->ops = (struct ftrace_ops){
 		.func = hook->func,
 		/* Or the sysctl ftrace_enabled could switch us off unnoticed. */

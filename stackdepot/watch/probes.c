@@ -108,6 +108,8 @@ static int napi_head_returns(struct kretprobe_instance *instance, struct pt_regs
 
 	freed_slab(skb);
 	took_slab(skb, sizeof(struct sk_buff));
+	if (IS_ENABLED(CONFIG_NET))
+		packet_made(skb);
 	return 0;
 }
 

@@ -70,6 +70,12 @@ static const struct rule {
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
 		    "neigh_create", "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*") },
+	/* A connection's traffic and port, which can outlast it. A leaked socket shows by itself. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("tcp_connect", "tcp_send*", "tcp_write_xmit", "tcp_v[46]_do_rcv", "tcp_close",
+		    "inet_hash_connect", "inet_csk_get_port", "inet_bhash2_update_saddr") },
+	/* Likewise the id of a page pool, and the table of them. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS("xdp_reg_mem_model") },
 
 	/* Our own frames, and the ways that they are reached. */
 	{ SDEPOT_DIRECT, ANY,

@@ -29,6 +29,7 @@ static void settle(struct work_struct *work)
 	unsigned long start = jiffies, changed = start;
 	struct sdepot_ledger_stats stats;
 	u64 left = U64_MAX;
+	bool quiet;
 
 	do {
 		if (left != U64_MAX)
@@ -41,9 +42,15 @@ static void settle(struct work_struct *work)
 	} while (left && time_before(jiffies, changed + QUIET) &&
 		 time_before(jiffies, start + LONGEST) &&
 		 !wait_event_timeout(state_changed, state_of(watch) != WATCH_SETTLING, POLL));
+	quiet = time_after_eq(jiffies, changed + QUIET);
 
+	if (IS_ENABLED(CONFIG_NET) && left && state_of(watch) == WATCH_SETTLING) {
+		network_excuse(watch);
+		if (!sdepot_ledger_read_stats(watch->ledger, &stats))
+			left = nr_leaks(&stats);
+	}
 	/* Frees that are still coming would show as leaks. */
-	if (left && state_of(watch) == WATCH_SETTLING && time_before(jiffies, changed + QUIET))
+	if (left && state_of(watch) == WATCH_SETTLING && !quiet)
 		atomic_long_inc(&watch->missed);
 	cmpxchg(&watch->state, WATCH_SETTLING, WATCH_SETTLED);
 	wake_up_all(&state_changed);

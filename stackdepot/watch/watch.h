@@ -13,6 +13,15 @@
 #define WATCH_ALL	"*"
 #define MAX_FRAMES	(SDEPOT_MAX_FRAMES + 1U)	/* from sdepot_with_stack() */
 
+/*
+ * The low bits of a key say what it is. Per-CPU and page keys use the third bit themselves.
+ * The last two are notes: an skb that anyone has made, and one that the network stack was given.
+ */
+enum { KEY_SLAB, KEY_VMALLOC, KEY_PERCPU, KEY_PAGES, KEY_PACKET, KEY_GIVEN, KEY_ALIGN = 8 };
+
+struct net_device;
+struct sk_buff;
+
 /* These numbers are in debugfs. */
 enum watch_state {
 	WATCH_WAITING,	/* for the module's first load */
@@ -100,8 +109,15 @@ void let_go(void *addr);
 void freed_pages(const struct page *page, unsigned int order);
 void freed_vmalloc(const void *addr);
 void freed_percpu(const void __percpu *addr);
+void forget_pages(struct watch *watch, unsigned long pfn, unsigned int order);
 void resized(const void *addr, size_t size);
 bool count_unprobed(int delta);
+
+/* network.c, only with CONFIG_NET */
+void packet_made(const void *skb);
+void packet_freed(const void *skb);
+void packet_given(const struct sk_buff *skb, const struct net_device *dev);
+void network_excuse(struct watch *watch);
 
 /* callbacks.c. A kernel that is built with frame pointers makes no tail calls. */
 #ifdef CONFIG_UNWINDER_ORC

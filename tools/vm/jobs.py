@@ -54,6 +54,11 @@ def stock_modules(kernel: str) -> Guest:
                  programs=("/sbin/ip",))
 
 
+def packets(kernel: str) -> Guest:
+    return Guest(kernel, "packets.sh", drivers=("veth",) if kernel in STOCK else (),
+                 programs=("kunit/guest/deaf.c",))
+
+
 def command_line(kernel: str) -> list[Part]:
     return [Guest(kernel, "cli.sh", ALL_MODULES, ("vfat",), tool=True),
             ("kunit/tools/profiles.py", f"build/outbox-{kernel}.tar")]
@@ -80,6 +85,7 @@ JOBS = [
     *(Job(f"names-{k}", "test", Guest(k, "names.sh 20")) for k in STOCK),
     *(Job(f"ledger-{k}", "test", Guest(k, "ledger.sh")) for k in STOCK),
     *(Job(f"watch-{k}", "test", Guest(k, "watch.sh")) for k in STOCK),
+    *(Job(f"packets-{k}", "test" if k in STOCK else "slow", packets(k)) for k in STOCK + DEBUG),
     *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
     *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 

@@ -13,8 +13,7 @@
 #include <linux/skbuff.h>
 #include <linux/vmalloc.h>
 
-#define planted(class, allocator, allocs, bytes) \
-	pr_info("planted %s " #class " " #allocator " %d %zu\n", __func__, allocs, (size_t)(bytes))
+#include "planted.h"
 
 /* The compiler must make the call, and kmemleak must find no pointer. */
 #define lose(call) barrier_data(call)

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A network driver whose packets outlive it, in the sockets of ../deaf.c and elsewhere.
+ * With leak=1 it also keeps references, and logs what a report of them must say.
+ */
+#include <linux/if_arp.h>
+#include <linux/module.h>
+#include <linux/netdevice.h>
+#include <linux/udp.h>
+#include <net/ip.h>
+#include <net/netlink.h>
+
+#include "../../../stackdepot/compat.h"
+#include "../deaf.h"
+#include "planted.h"
+#include SDEPOT_PAGE_POOL_H
+
+#define LOCAL		0x0a070001	/* 10.7.0.1 and its net, as packets.sh sets them up */
+#define PEER		0x0a070002
+#define EVERYONE	0x0a0700ff
+#define SILENT		0x0a080002	/* on another device, and never answers */
+#define PAYLOAD		16
+#define DATA_BYTES	1024
+
+static bool leak;
+module_param(leak, bool, 0);
+static bool silent_peer;
+module_param(silent_peer, bool, 0);
+
+static struct net_device *dev;
+
+static struct sk_buff *addressed(struct sk_buff *skb, u32 to, u16 fragment)
+{
+	struct iphdr *ip;
+	struct udphdr *udp;
+
+	skb_reserve(skb, NET_SKB_PAD);
+	ip = skb_put_zero(skb, sizeof(*ip) + sizeof(*udp) + 4);
+	udp = (void *)(ip + 1);
+	*ip = (struct iphdr){ .version = 4, .ihl = 5, .ttl = 9, .protocol = IPPROTO_UDP,
+			      .tot_len = htons(skb->len), .frag_off = htons(fragment),
+			      .saddr = htonl(PEER), .daddr = htonl(to) };
+	ip_send_check(ip);
+	*udp = (struct udphdr){ htons(9), htons(DEAF_PORT), htons(skb->len - sizeof(*ip)) };
+	skb->dev = dev;
+	skb->protocol = htons(ETH_P_IP);
+	skb_reset_mac_header(skb);
+	skb_reset_network_header(skb);
+	return skb;
+}
+
+static __always_inline struct sk_buff *new_skb(void)
+{
+	return alloc_skb(SKB_WITH_OVERHEAD(DATA_BYTES), GFP_KERNEL);
+}
+
+static struct sk_buff *with_page(struct page *page)
+{
+	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+
+	skb_add_rx_frag(skb, 0, page, 0, PAYLOAD, PAGE_SIZE);
+	return skb;
+}
+
+/* In our own context, where what the stack allocates has our frames. */
+static void receive_now(struct sk_buff *skb)
+{
+	local_bh_disable();
+	netif_receive_skb(skb);
+	local_bh_enable();
+}
+
+/* It must count the page, which the stack would otherwise trim off. */
+static void receive_paged(struct sk_buff *skb)
+{
+	struct iphdr *ip = ip_hdr(skb);
+
+	ip->tot_len = htons(skb->len);
+	ip_send_check(ip);
+	((struct udphdr *)(ip + 1))->len = htons(skb->len - sizeof(*ip));
+	netif_rx(skb);
+}
+
+static void receive_all_kinds(void)
+{
+	struct page *page = alloc_pages(GFP_KERNEL | __GFP_COMP, 1);
+
+	netif_rx(addressed(new_skb(), LOCAL, 0));
+	netif_rx(addressed(new_skb(), LOCAL, IP_MF));
+	netif_rx(addressed(new_skb(), EVERYONE, 0));
+	receive_now(addressed(new_skb(), EVERYONE, 0));
+
+	page_ref_add(page, 2);
+	receive_paged(with_page(page));
+	netif_rx(addressed(build_skb(page_address(page) + SZ_2K, SZ_2K), LOCAL, 0));
+	netif_rx(addressed(build_skb(page_address(page) + SZ_4K, SZ_2K), LOCAL, 0));
+}
+
+static void __maybe_unused receive_from_a_pool(void)
+{
+	struct page_pool *pool =
+		page_pool_create(&(struct page_pool_params){ .pool_size = 8, .nid = NUMA_NO_NODE });
+	struct sk_buff *skb = with_page(page_pool_alloc_pages(pool, GFP_KERNEL));
+
+	skb_mark_for_recycle(skb);
+	receive_paged(skb);
+	page_pool_destroy(pool);
+}
+
+static struct sk_buff *news(void)
+{
+	struct sk_buff *skb = nlmsg_new(PAYLOAD, GFP_KERNEL);
+
+	nlmsg_put(skb, 0, 0, NLMSG_NOOP, PAYLOAD, 0);
+	return skb;
+}
+
+static void tell_listeners(void)
+{
+	WARN_ON(nlmsg_unicast(init_net.rtnl, news(), DEAF_PORT));
+	WARN_ON(nlmsg_multicast(init_net.rtnl, news(), 0, DEAF_GROUP, GFP_KERNEL));
+}
+
+static void say_and_hang_up(int type, u32 to, size_t len)
+{
+	struct sockaddr_in addr = { AF_INET, htons(DEAF_PORT), { htonl(to) } };
+	struct msghdr msg = { .msg_flags = MSG_DONTWAIT };
+	void *words = kzalloc(len, GFP_KERNEL);
+	struct socket *sock;
+
+	WARN_ON(sock_create_kern(&init_net, AF_INET, type, 0, &sock));
+	WARN_ON(kernel_connect(sock, (void *)&addr, sizeof(addr), 0));
+	WARN_ON(kernel_sendmsg(sock, &msg, &(struct kvec){ words, len }, 1, len) <= 0);
+	sock_release(sock);
+	kfree(words);
+}
+
+static noinline void leak_packet_reference(void)
+{
+	netif_rx(skb_get(addressed(new_skb(), LOCAL, 0)));
+	planted(direct, slab, 2, sizeof(struct sk_buff) + DATA_BYTES);
+}
+
+static noinline void leak_page_reference(void)
+{
+	struct page *page = alloc_page(GFP_KERNEL);
+
+	get_page(page);
+	receive_paged(with_page(page));
+	planted(direct, pages, 1, PAGE_SIZE);
+}
+
+static noinline void leak_in_transmit(void)
+{
+	struct sk_buff *skb = addressed(netdev_alloc_skb(dev, ETH_DATA_LEN), PEER, 0);
+
+	/* The stack forwards it back to us. Its data is a page fragment, and does not count. */
+	ip_hdr(skb)->saddr = htonl(PEER + 1);
+	ip_send_check(ip_hdr(skb));
+	netif_rx(skb);
+	planted(direct, slab, 1, sizeof(struct sk_buff));
+}
+
+/* The sizes of these depend on the kernel. */
+static noinline void forget_to_hang_up(void)
+{
+	struct sockaddr_in addr = { AF_INET, htons(DEAF_PORT), { htonl(INADDR_LOOPBACK) } };
+	struct socket *sock;
+
+	WARN_ON(sock_create_kern(&init_net, AF_INET, SOCK_STREAM, 0, &sock));
+	WARN_ON(kernel_connect(sock, (void *)&addr, sizeof(addr), 0));
+}
+
+static noinline void forget_a_socket_reference(void)
+{
+	struct socket *sock;
+
+	WARN_ON(sock_create_kern(&init_net, AF_INET, SOCK_STREAM, 0, &sock));
+	sock_hold(sock->sk);
+	sock_release(sock);
+}
+
+static netdev_tx_t transmit(struct sk_buff *skb, struct net_device *dev)
+{
+	if (!leak || ip_hdr(skb)->saddr != htonl(PEER + 1))
+		dev_kfree_skb(skb);
+	return NETDEV_TX_OK;
+}
+
+static int deliver(const char *text, const struct kernel_param *kp)
+{
+	receive_all_kinds();
+	if (IS_ENABLED(CONFIG_PAGE_POOL))
+		receive_from_a_pool();
+	tell_listeners();
+	dev_queue_xmit(addressed(new_skb(), PEER, 0));
+	say_and_hang_up(SOCK_DGRAM, LOCAL, PAYLOAD);
+	say_and_hang_up(SOCK_STREAM, INADDR_LOOPBACK, PAYLOAD);
+	/* More than the peer takes, so the connection cannot end. */
+	say_and_hang_up(SOCK_STREAM, INADDR_LOOPBACK, SZ_256K);
+	if (silent_peer)
+		say_and_hang_up(SOCK_DGRAM, SILENT, PAYLOAD);
+	if (leak) {
+		leak_packet_reference();
+		leak_page_reference();
+		leak_in_transmit();
+		forget_to_hang_up();
+		forget_a_socket_reference();
+	}
+	return 0;
+}
+module_param_call(deliver, deliver, NULL, NULL, 0200);
+
+static void setup(struct net_device *dev)
+{
+	static const struct net_device_ops ops = { .ndo_start_xmit = transmit };
+
+	dev->netdev_ops = &ops;
+	dev->type = ARPHRD_NONE;
+	dev->flags = IFF_NOARP | IFF_BROADCAST;
+	dev->mtu = ETH_DATA_LEN;
+	dev->needs_free_netdev = true;
+}
+
+static int __init courier_init(void)
+{
+	dev = alloc_netdev(0, "courier0", NET_NAME_PREDICTABLE, setup);
+	return register_netdev(dev);
+}
+module_init(courier_init);
+
+static void __exit courier_exit(void)
+{
+	unregister_netdev(dev);
+}
+module_exit(courier_exit);
+
+MODULE_DESCRIPTION("Leaves packets in the network stack, for tests");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# The watcher, on a driver whose packets and connections outlive it.
+. /guest/lib.sh
+. /guest/watching.sh
+
+deliver() {
+	load courier silent_peer="$([ -e /drivers ] && echo 1 || echo 0)" "$@"
+	ip addr add 10.7.0.1/24 broadcast + dev courier0
+	ip link set courier0 up
+	param courier deliver 1
+	rmmod courier
+}
+
+what_the_network_holds_is_no_leak() {
+	deliver
+	# The packets did arrive, and still wait.
+	grep -E ':270F .* 0+:0*[1-9A-F]' /proc/net/udp
+	grep 'FRAG: inuse 1' /proc/net/sockstat
+	grep -E 'orphan [1-9]' /proc/net/sockstat
+	is_clean courier
+}
+
+references_to_it_are_leaks() {
+	deliver leak=1
+	[ "$(cat "$D/watch.courier/verdict")" = leaks ]
+	dmesg | sed -n 's/^planted //p' | sort >/tmp/planted
+	[ "$(wc -l </tmp/planted)" = 3 ]
+	sites courier courier | grep -Ev ' cached |^forget' | diff /tmp/planted -
+	[ "$(grep -A1 '^[0-9]' "$D/watch.courier/allocs" | grep -c ' sk_prot_alloc')" = 2 ]
+}
+
+ip link set lo up
+echo 1 >/proc/sys/net/ipv4/ip_forward
+if [ -e /drivers ]; then
+	load_drivers
+	ip link add v0 type veth
+	ip addr add 10.8.0.1/24 dev v0
+	ip link set v0 up
+	ip link set veth0 up
+fi
+deaf
+load sdepot
+load sdepot_watch modules=courier
+check what_the_network_holds_is_no_leak
+check references_to_it_are_leaks
+rmmod sdepot_watch sdepot
