@@ -47,10 +47,10 @@ static const struct rule {
 	/* Pools that are filled ahead of need, for whoever comes next. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("radix_tree_preload", "idr_preload", "radix_tree_node_alloc", "xas_alloc",
-		    "xas_nomem", "ida_alloc_range", "alloc_vmap_area", "new_vmap_block",
-		    "napi_skb_cache_get", "page_frag_alloc*", "page_frag_cache_refill",
-		    "skb_page_frag_refill", "fill_pool", "debug_objects_fill_pool",
-		    "kvfree_call_rcu") },
+		    "xas_nomem", "mas_alloc_nodes", "ida_alloc_range", "alloc_vmap_area",
+		    "new_vmap_block", "napi_skb_cache_get", "page_frag_alloc*",
+		    "page_frag_cache_refill", "alloc_pages*<napi_alloc_skb", "skb_page_frag_refill",
+		    "dma_pool_alloc", "fill_pool", "debug_objects_fill_pool", "kvfree_call_rcu") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init",
@@ -58,6 +58,11 @@ static const struct rule {
 		    "blkg_alloc", "blkg_create", "memcg_list_lru_alloc", "expand_one_shrinker_info",
 		    "expand_shrinker_info", "pte_alloc_kernel", "pmd_alloc", "pud_alloc",
 		    "p4d_alloc", "change_page_attr*") },
+	/* What a device, an interrupt, a console or the firmware keeps from its first use on. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("msi_setup_device_data", "msi_create_device_irq_domain",
+		    "device_wakeup_enable", "wakeup_sysfs_add", "register_irq_proc",
+		    "do_take_over_console", "vc_do_resize", "acpi_ns_evaluate") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* The memory of the calling process, and the caches of file systems. */
