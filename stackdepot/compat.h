@@ -91,6 +91,10 @@ static inline unsigned long sdepot_kvfree_rcu_object(unsigned long head, unsigne
 #define SDEPOT_NAPI_KFREE_SKB		"__napi_kfree_skb"
 #endif
 
+#if SDEPOT_BEFORE(6, 8)
+#define pp_ref_count			pp_frag_count
+#endif
+
 #if SDEPOT_BEFORE(6, 3)
 #define SDEPOT_CONSUME_SKB_ARGS		struct sk_buff *skb
 #else

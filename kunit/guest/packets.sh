@@ -25,7 +25,7 @@ references_to_it_are_leaks() {
 	deliver leak=1
 	[ "$(cat "$D/watch.courier/verdict")" = leaks ]
 	dmesg | sed -n 's/^planted //p' | sort >/tmp/planted
-	[ "$(wc -l </tmp/planted)" = 3 ]
+	[ "$(wc -l </tmp/planted)" -ge 4 ]
 	sites courier courier | grep -Ev ' cached |^forget' | diff /tmp/planted -
 	[ "$(grep -A1 '^[0-9]' "$D/watch.courier/allocs" | grep -c ' sk_prot_alloc')" = 2 ]
 }

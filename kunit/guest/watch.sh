@@ -131,6 +131,18 @@ a_missed_probe_is_never_clean() {
 	[ "$(cat "$D/watch.tidy/verdict")" = inconclusive ]
 }
 
+the_graph_tracer_spoils_no_stack() {
+	param sdepot_watch modules leaky
+	echo '*:mod:leaky' >/sys/kernel/tracing/set_ftrace_filter
+	echo function_graph >/sys/kernel/tracing/current_tracer
+	load leaky
+	rmmod leaky
+	echo nop >/sys/kernel/tracing/current_tracer
+	[ "$(cat "$D/watch.leaky/verdict")" = inconclusive ]
+	grep -q do_one_initcall "$D/watch.leaky/allocs"
+	lacks return_to_handler "$D/watch.leaky/allocs"
+}
+
 ip link set lo up
 load sdepot
 load sdepot_watch modules=leaky,tidy
@@ -150,4 +162,5 @@ check nothing_is_attached_when_nothing_is_watched
 check a_loaded_module_and_a_mark
 check a_lost_record_is_never_clean
 check a_missed_probe_is_never_clean
+check the_graph_tracer_spoils_no_stack
 rmmod sdepot_watch sdepot

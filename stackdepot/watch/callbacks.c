@@ -50,8 +50,11 @@ static void on_entry(unsigned long ip, unsigned long parent, struct ftrace_ops *
 	struct pt_regs *regs = ftrace_get_regs(fregs);
 	struct callback *callback;
 
-	/* The filter still has the addresses of init text that has been freed. */
-	if (watch_owns(watch, parent) || !watch_owns(watch, ip + 1))
+	/*
+	 * The filter still has the addresses of init text that has been freed. An NMI cannot
+	 * allocate, and is not safe in the pool of hooks.
+	 */
+	if (watch_owns(watch, parent) || !watch_owns(watch, ip + 1) || in_nmi())
 		return;
 
 	callback = callback_of(hook);
@@ -61,7 +64,8 @@ static void on_entry(unsigned long ip, unsigned long parent, struct ftrace_ops *
 		return;
 	}
 	preempt_disable_notrace();
-	lender.kp.pre_handler(&lender.kp, regs);
+	if (may_hook_return())
+		lender.kp.pre_handler(&lender.kp, regs);
 	if (unlikely(current->rethooks.first == first))
 		atomic_long_inc(&watch->missed);
 	preempt_enable_notrace();

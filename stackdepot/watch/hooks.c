@@ -15,11 +15,17 @@
 #include "watch.h"
 #include SDEPOT_PAGE_POOL_H
 
-/* The cache of skbs is not exported. Any other of their size only costs some notes. */
+/*
+ * The caches of skbs are not exported, and any other of their size only costs some notes.
+ * That of fast clones may have been merged with a slightly larger one.
+ */
 static bool is_for_packets(const struct kmem_cache *cache)
 {
-	return IS_ENABLED(CONFIG_NET) && cache &&
-	       kmem_cache_size((struct kmem_cache *)cache) == sizeof(struct sk_buff);
+	size_t size = cache ? kmem_cache_size((struct kmem_cache *)cache) : 0;
+
+	return IS_ENABLED(CONFIG_NET) &&
+	       (size == sizeof(struct sk_buff) ||
+		L1_CACHE_ALIGN(size) == L1_CACHE_ALIGN(sizeof(struct sk_buff_fclones)));
 }
 
 static void freed_from(const struct kmem_cache *cache, const void *addr)
@@ -183,6 +189,7 @@ static struct function_hook {
 #ifdef CONFIG_NET
 	{ SDEPOT_NAPI_KFREE_SKB, on_skb_cached },
 	{ "napi_skb_free_stolen_head", on_skb_cached },
+	{ "skb_attempt_defer_free", on_skb_cached },
 	{ "__neigh_event_send", on_neighbour_sought },
 #endif
 #ifdef CONFIG_PAGE_POOL

@@ -160,10 +160,11 @@ static void watch_exit(void)
 {
 	struct watch *watch, *next;
 
-	watch_leave_modules();
 	kernel_param_lock(THIS_MODULE);
 	running = false;
 	kernel_param_unlock(THIS_MODULE);
+	/* Only now, since a watch that is starting counts on the notifier to hold its module. */
+	watch_leave_modules();
 
 	mutex_lock(&watch_lock);
 	list_for_each_entry_safe(watch, next, &watch_list, node)

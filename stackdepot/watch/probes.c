@@ -36,7 +36,7 @@ static int save_args(struct kretprobe_instance *instance, struct pt_regs *regs)
 /* Returning 1 declines the return. */
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return count_unprobed(-1) ? save_args(instance, regs) : 1;
+	return may_hook_return() && count_unprobed(-1) ? save_args(instance, regs) : 1;
 }
 
 static void expect_call(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,

@@ -81,6 +81,18 @@ static void receive_paged(struct sk_buff *skb)
 	netif_rx(skb);
 }
 
+static struct sk_buff *with_list(void)
+{
+	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0), *part = new_skb();
+
+	skb_put_zero(part, PAYLOAD);
+	skb_shinfo(skb)->frag_list = part;
+	skb->len += PAYLOAD;
+	skb->data_len += PAYLOAD;
+	skb->truesize += part->truesize;
+	return skb;
+}
+
 static void receive_all_kinds(void)
 {
 	struct page *page = alloc_pages(GFP_KERNEL | __GFP_COMP, 1);
@@ -90,20 +102,33 @@ static void receive_all_kinds(void)
 	netif_rx(addressed(new_skb(), EVERYONE, 0));
 	receive_now(addressed(new_skb(), EVERYONE, 0));
 
+	receive_paged(with_list());
+
 	page_ref_add(page, 2);
 	receive_paged(with_page(page));
 	netif_rx(addressed(build_skb(page_address(page) + SZ_2K, SZ_2K), LOCAL, 0));
 	netif_rx(addressed(build_skb(page_address(page) + SZ_4K, SZ_2K), LOCAL, 0));
 }
 
-static void __maybe_unused receive_from_a_pool(void)
+/* Two fragments of one page, of which a leak keeps one. */
+static noinline __maybe_unused void receive_from_a_pool(void)
 {
-	struct page_pool *pool =
-		page_pool_create(&(struct page_pool_params){ .pool_size = 8, .nid = NUMA_NO_NODE });
-	struct sk_buff *skb = with_page(page_pool_alloc_pages(pool, GFP_KERNEL));
+	struct page_pool *pool = page_pool_create(&(struct page_pool_params){
+		.pool_size = 8, .nid = NUMA_NO_NODE, .flags = SDEPOT_BEFORE(6, 7) ? BIT(2) : 0 });
+	unsigned int offset, i;
 
-	skb_mark_for_recycle(skb);
-	receive_paged(skb);
+	for (i = 0; i < 2; i++) {
+		struct page *page = page_pool_alloc_frag(pool, &offset, SZ_1K, GFP_KERNEL);
+		struct sk_buff *skb;
+
+		if (leak && i) {
+			planted(indirect, pages, 1, PAGE_SIZE);
+			break;
+		}
+		skb = with_page(page);
+		skb_mark_for_recycle(skb);
+		receive_paged(skb);
+	}
 	page_pool_destroy(pool);
 }
 
@@ -121,6 +146,21 @@ static void tell_listeners(void)
 	WARN_ON(nlmsg_multicast(init_net.rtnl, news(), 0, DEAF_GROUP, GFP_KERNEL));
 }
 
+static void send_a_page(struct socket *sock)
+{
+	struct page *page = alloc_page(GFP_KERNEL | __GFP_ZERO);
+#ifdef MSG_SPLICE_PAGES
+	struct msghdr msg = { .msg_flags = MSG_SPLICE_PAGES };
+	struct bio_vec vec = { page, PAGE_SIZE };
+
+	iov_iter_bvec(&msg.msg_iter, ITER_SOURCE, &vec, 1, PAGE_SIZE);
+	WARN_ON(sock_sendmsg(sock, &msg) != PAGE_SIZE);
+#else
+	WARN_ON(kernel_sendpage(sock, page, 0, PAGE_SIZE, 0) != PAGE_SIZE);
+#endif
+	put_page(page);
+}
+
 static void say_and_hang_up(int type, u32 to, size_t len)
 {
 	struct sockaddr_in addr = { AF_INET, htons(DEAF_PORT), { htonl(to) } };
@@ -130,6 +170,8 @@ static void say_and_hang_up(int type, u32 to, size_t len)
 
 	WARN_ON(sock_create_kern(&init_net, AF_INET, type, 0, &sock));
 	WARN_ON(kernel_connect(sock, (void *)&addr, sizeof(addr), 0));
+	if (type == SOCK_STREAM)
+		send_a_page(sock);
 	WARN_ON(kernel_sendmsg(sock, &msg, &(struct kvec){ words, len }, 1, len) <= 0);
 	sock_release(sock);
 	kfree(words);
@@ -159,6 +201,25 @@ static noinline void leak_in_transmit(void)
 	ip_send_check(ip_hdr(skb));
 	netif_rx(skb);
 	planted(direct, slab, 1, sizeof(struct sk_buff));
+}
+
+static int swallow(struct sk_buff *skb, struct net_device *dev, struct packet_type *type,
+		   struct net_device *first)
+{
+	return NET_RX_SUCCESS;
+}
+
+static noinline void leak_in_protocol(void)
+{
+	static struct packet_type type = { .type = htons(ETH_P_802_EX1), .func = swallow };
+	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+
+	skb->protocol = type.type;
+	skb->dev = init_net.loopback_dev;
+	dev_add_pack(&type);
+	receive_now(skb);
+	dev_remove_pack(&type);
+	planted(direct, slab, 2, sizeof(struct sk_buff) + DATA_BYTES);
 }
 
 /* The sizes of these depend on the kernel. */
@@ -204,6 +265,7 @@ static int deliver(const char *text, const struct kernel_param *kp)
 		leak_packet_reference();
 		leak_page_reference();
 		leak_in_transmit();
+		leak_in_protocol();
 		forget_to_hang_up();
 		forget_a_socket_reference();
 	}
