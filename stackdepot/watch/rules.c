@@ -61,8 +61,9 @@ static const struct rule {
 	/* What a device, an interrupt, a console or the firmware keeps from its first use on. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("msi_setup_device_data", "msi_create_device_irq_domain",
-		    "device_wakeup_enable", "wakeup_sysfs_add", "register_irq_proc",
-		    "do_take_over_console", "vc_do_resize", "acpi_ns_evaluate") },
+		    "device_wakeup_enable", "wakeup_sysfs_add", "mp_map_pin_to_irq",
+		    "register_irq_proc", "do_take_over_console", "vc_do_resize",
+		    "acpi_ns_evaluate") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* The memory of the calling process, and the caches of file systems. */

@@ -23,6 +23,7 @@ class Guest:
     drivers: tuple[str, ...] = ()  # the kernel's own modules that the script loads
     programs: tuple[str, ...] = ()  # C files to build, or this machine's own programs
     cmdline: str = ""
+    hardware: str = ""  # further options for QEMU
     memory: int = 1024
     icount: bool = False  # one CPU, whose clock counts instructions
     edit: build.Edit | None = None
@@ -124,4 +125,5 @@ def command(guest: Guest) -> list[str]:
         cpus = "-accel tcg,thread=multi -smp 2"
     return [*kernels.emulator(kernel.arch), *cpus.split(), "-m", str(guest.memory), "-nodefaults",
             "-display", "none", "-serial", "mon:stdio", "-serial", f"file:{outbox(guest)}",
+            *guest.hardware.split(),
             "-no-reboot", "-kernel", str(kernel.image), "-initrd", str(archive), "-append", cmdline]

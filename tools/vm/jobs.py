@@ -17,6 +17,18 @@ CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
               "zram scsi_debug snd_dummy wireguard dummy_hcd "
               "vgem i2c_stub mac80211_hwsim binfmt_misc softdog".split())
 HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev")
+# Likewise drivers of hardware, each with the devices that QEMU emulates for it.
+CARDS = {"e1000e": "e1000e", "igb": "igb", "virtio_net": "virtio-net-pci", "pcnet32": "pcnet"}
+DEVICES = {
+    "nvme": "nvme,drive=disk0,serial=0", "xhci_pci": "qemu-xhci,id=xhci",
+    "usb_storage": "usb-storage,drive=disk1,bus=xhci.0", "bochs": "bochs-display,romfile=",
+    "snd_hda_intel": "intel-hda hda-duplex,audiodev=mute", "i2c_i801": "",
+    "virtio_balloon": "virtio-balloon-pci", "megaraid_sas": "megasas,id=sas scsi-hd,drive=disk2,bus=sas.0",
+    "uhci_hcd": "piix3-usb-uhci", "snd_ens1370": "ES1370,audiodev=mute", "virtio_rng": "virtio-rng-pci",
+    "ehci_pci": "usb-ehci", "mptsas": "mptsas1068,id=mpt scsi-hd,drive=disk3,bus=mpt.0,wwn=1",
+    "snd_intel8x0": "AC97,audiodev=mute", "virtio_console": "virtio-serial-pci virtserialport",
+    "virtio_input": "virtio-keyboard-pci",
+}
 
 
 Part = Guest | tuple[str, ...]  # or a command for this machine
@@ -52,6 +64,20 @@ def differ(kernel: str, captures: int) -> Guest:
 def stock_modules(kernel: str) -> Guest:
     return Guest(kernel, "stock.sh " + " ".join(CLEAN), (), drivers=HELPERS + CLEAN,
                  programs=("/sbin/ip",))
+
+
+def hardware(kernel: str) -> Guest:
+    options = ["-machine q35 -audiodev none,id=mute"]
+    options += [f"-blockdev null-co,node-name=disk{n},size={32 << 20},read-zeroes=on" for n in range(4)]
+    options += [f"-device {device}" for device in " ".join(DEVICES.values()).split()]
+    for n, card in enumerate(2 * list(CARDS.values())):
+        options += [f"-netdev hubport,id=wire{n},hubid={n % len(CARDS)}",
+                    f"-device pcie-root-port,id=port{n},chassis={n + 1}",
+                    f"-device {card},bus=port{n},netdev=wire{n},romfile="]
+    drivers = (*CARDS, *DEVICES)
+    return Guest(kernel, "hardware.sh " + " ".join(drivers), (), hardware=" ".join(options),
+                 drivers=("virtio_pci", "sd_mod", "snd_hda_codec_generic", *drivers),
+                 programs=("/sbin/ip", "kunit/guest/deaf.c"))
 
 
 def packets(kernel: str) -> Guest:
@@ -107,6 +133,7 @@ JOBS = [
     Job("sanitizers", "evidence", userspace("check"), CLANG),
     Job("model", "evidence", ("kunit/model/check",), ("spin", "gcc")),
 
+    *(Job(f"hardware-{k}", "slow", hardware(k), ("iproute2",)) for k in STOCK),
     Job("failing", "slow", Guest("debug", "failing.sh", edit=FAILING)),
     Job("debugfs-debug", "slow", Guest("debug", "debugfs.sh 5000")),
     Job("names-debug", "slow", Guest("debug", "names.sh 20")),

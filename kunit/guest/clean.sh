@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# For the scripts that load, use and unload the kernel's own modules twice: none may seem to leak.
+. /guest/lib.sh
+. /guest/watching.sh
+
+ip=/host/sbin/ip
+
+like_udev() {
+	ls -lR /sys/devices/virtual/net /sys/devices/virtual/misc /sys/block/*0/ /sys/fs /proc/fs \
+		/proc/1/net /proc/sys/net/ipv4/conf >/dev/null 2>&1 || true
+}
+
+parameters_of() {
+	case $1 in
+	null_blk) echo poll_queues=0 ;; # see null_blk.sh
+	i2c_stub) echo chip_addr=0x50 ;;
+	scsi_debug) echo delay=0 ;;
+	esac
+}
+
+blocks() {
+	dd if=/bin/busybox of="$1" bs=64k conv=fsync
+	dd if="$1" of=/dev/null bs=64k count=16
+}
+
+gives_no_leak() {
+	param sdepot_watch modules "$1"
+	for _ in 1 2; do
+		load "$1" "$(parameters_of "$1")"
+		"use_$1"
+		like_udev
+		# An unmount or a close can let go of a module a little later.
+		for _ in $(seq 50); do rmmod "$1" && break; sleep 0.1; done
+		is_clean "$1"
+	done
+	echo "# $(stat_of "watch.$1" total_allocs) allocations, $(stat_of "watch.$1" cached_allocs) cached"
+	[ "$(stat_of "watch.$1" total_allocs)" -gt 0 ]
+}
+
+# all_are_clean MODULE...: each needs a function use_MODULE.
+all_are_clean() {
+	$ip link set lo up
+	load sdepot
+	load sdepot_watch
+	# In the order of dependencies, so that each is first loaded under watch, then stays for the rest.
+	while read -r file; do
+		name=$(basename "$file" .ko | tr - _)
+		[ -e "/ko/$name.ko" ] || ln "/ko/$file" "/ko/$name.ko"
+		case " $* " in *" $name "*) check gives_no_leak "$name" </dev/null ;; esac
+		[ -d "/sys/module/$name" ] || load "$name" "$(parameters_of "$name")"
+	done </drivers
+	rmmod sdepot_watch sdepot
+}
