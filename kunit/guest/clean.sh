@@ -4,7 +4,10 @@
 . /guest/lib.sh
 . /guest/watching.sh
 
-ip=/host/sbin/ip
+# Not the one of busybox, which knows few kinds of link.
+ip() {
+	/host/sbin/ip "$@"
+}
 
 like_udev() {
 	ls -lR /sys/devices/virtual/net /sys/devices/virtual/misc /sys/block/*0/ /sys/fs /proc/fs \
@@ -40,7 +43,7 @@ gives_no_leak() {
 
 # all_are_clean MODULE...: each needs a function use_MODULE.
 all_are_clean() {
-	$ip link set lo up
+	ip link set lo up
 	load sdepot
 	load sdepot_watch
 	# In the order of dependencies, so that each is first loaded under watch, then stays for the rest.

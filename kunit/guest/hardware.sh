@@ -22,9 +22,9 @@ cards() {
 	killall deaf || true
 	soon deaf
 	for card in $(find /sys/bus/*/drivers/"$1"/*/net -name 'eth*' -maxdepth 1 | sed 's|.*/||'); do
-		$ip link set "$card" up
+		ip link set "$card" up
 	done
-	$ip addr add 10.9.0.1/24 dev "$card"
+	ip addr add 10.9.0.1/24 dev "$card"
 	soon arrives "$1"
 }
 

@@ -4,8 +4,8 @@
 . /guest/clean.sh
 
 traffic() {
-	$ip addr add 10.9.0.1/24 dev "$1"
-	$ip link set "$1" up
+	ip addr add 10.9.0.1/24 dev "$1"
+	ip link set "$1" up
 	ping -q -c 2 -i 0.05 -W 1 10.9.0.1
 	arping -q -c 1 -w 0 -I "$1" 10.9.0.2 || true
 }
@@ -25,30 +25,30 @@ image() {
 }
 
 use_dummy() {
-	$ip link add d0 type dummy
+	ip link add d0 type dummy
 	traffic d0
 }
 
 use_veth() {
-	$ip link add v0 type veth peer name v1
-	$ip link set v1 up
+	ip link add v0 type veth peer name v1
+	ip link set v1 up
 	traffic v0
 }
 
 use_tun() {
-	$ip tuntap add t0 mode tap
+	ip tuntap add t0 mode tap
 	traffic t0
 	like_udev
-	$ip link del t0
+	ip link del t0
 }
 
 use_bridge() {
-	$ip link add br0 type bridge
-	$ip link add p0 type veth peer name p1
-	$ip link set p0 master br0 up
-	$ip link set p1 up
+	ip link add br0 type bridge
+	ip link add p0 type veth peer name p1
+	ip link set p0 master br0 up
+	ip link set p1 up
 	traffic br0
-	$ip link del p0
+	ip link del p0
 }
 
 use_loop() {
@@ -107,9 +107,9 @@ use_snd_dummy() {
 }
 
 use_wireguard() {
-	$ip link add wg0 type wireguard
-	$ip addr add 10.9.0.1/24 dev wg0
-	$ip link set wg0 up
+	ip link add wg0 type wireguard
+	ip addr add 10.9.0.1/24 dev wg0
+	ip link set wg0 up
 	ping -q -c 1 -W 1 10.9.0.2 || true
 }
 

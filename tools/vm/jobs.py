@@ -111,7 +111,7 @@ JOBS = [
     *(Job(f"names-{k}", "test", Guest(k, "names.sh 20")) for k in STOCK),
     *(Job(f"ledger-{k}", "test", Guest(k, "ledger.sh")) for k in STOCK),
     *(Job(f"watch-{k}", "test", Guest(k, "watch.sh")) for k in STOCK),
-    *(Job(f"packets-{k}", "test" if k in STOCK else "slow", packets(k)) for k in STOCK + DEBUG),
+    *(Job(f"packets-{k}", "test" if k == "6.12" else "slow", packets(k)) for k in STOCK + DEBUG),
     *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
     *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 
