@@ -47,13 +47,17 @@ static noinline void compare(void)
 	skip = !level && atomic_read(&compared) % 8 == 7 ? atomic_read(&compared) % 5 : 0;
 	depot = skip ? skipping : depots[level];
 	ours = sdepot_fetch(depot, sdepot_capture(depot, skip, GFP_ATOMIC), s->ours, DEPTH);
-	theirs = stack_trace_save(s->theirs, DEPTH, skip);
+	/*
+	 * In an interrupt ours end at its entry, and so must the kernel's: past it, its unwinder
+	 * warns if the interrupt landed in the graph tracer's trampoline.
+	 */
+	theirs = stack_trace_save(s->theirs, level ? clamp(ours, 1, DEPTH) : DEPTH, skip);
 
-	/* The two calls above return to different places. In an interrupt, ours end sooner. */
+	/* The two calls above return to different places. */
 	own = !skip;
 	if (ours > 0) {
 		atomic_inc(&compared);
-		if ((level ? ours > theirs : ours != theirs) ||
+		if (ours != theirs ||
 		    memcmp(s->ours + own, s->theirs + own, (ours - own) * sizeof(long))) {
 			if (atomic_inc_return(&mismatches) == 1) {
 				stack_trace_print(s->ours, ours, 0);
