@@ -8,6 +8,7 @@
 
 #include <linux/module.h>
 #include <linux/percpu.h>
+#include <linux/rethook.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 
@@ -67,6 +68,19 @@ static __always_inline bool is_last_entry(const struct pt_regs *regs)
 	return sdepot_entry_regs(regs);
 }
 
+/* What a return hook has taken from the stack at @slot, or 0. */
+static unsigned long hooked_return(unsigned long slot)
+{
+#ifdef CONFIG_RETHOOK
+	const struct rethook_node *hook;
+
+	llist_for_each_entry(hook, current->rethooks.first, llist)
+		if (hook->frame == slot)
+			return hook->ret_addr;
+#endif
+	return 0;
+}
+
 /* Follow cached rules as far as they lead. Return whether the kernel has a step to take. */
 static __always_inline bool follow_rules(struct trail *trail, struct unwind_state *state)
 {
@@ -97,8 +111,14 @@ static __always_inline bool follow_rules(struct trail *trail, struct unwind_stat
 		/* Only the kernel can tell a new address from rubbish or a tracer's stand-in. */
 		caller = stack_word(top - sizeof(long));
 		next = sdepot_rule_find(caller);
-		if (unlikely(!next.word))
-			break;
+		if (unlikely(!next.word)) {
+			caller = hooked_return(top - sizeof(long));
+			if (!caller)
+				break;
+			next = sdepot_rule_find(caller);
+			if (!next.word)
+				break;
+		}
 
 		if (rule.saved_bp)
 			bp = stack_word(top - rule.saved_bp * sizeof(long));
