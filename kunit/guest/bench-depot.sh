@@ -3,6 +3,7 @@
 # Arguments: the unit, then parameters for the module.
 . /guest/lib.sh
 
+[ "$1" = ns ] || await_quiet
 heading "$1"
 shift
 load sdepot

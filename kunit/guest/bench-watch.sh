@@ -9,6 +9,7 @@ row() {
 
 echo "$(uname -r), instructions for a kmalloc and a kfree"
 load bench_pair
+await_quiet
 row "${1:-untouched}"
 [ $# = 0 ] || exit 0
 load sdepot

@@ -22,6 +22,11 @@ heading() {
 	printf '%-40s %10s %10s %9s\n' "$(uname -r), $1" sdepot peer ratio
 }
 
+# For seconds after a boot, workers share the CPU, and would double what a benchmark counts.
+await_quiet() {
+	sleep 10
+}
+
 # check NAME: run the function NAME as one test. Its first failing command fails it.
 check() {
 	set +e
