@@ -70,6 +70,17 @@ static inline void *sdepot_module_text(const struct module *mod, bool init, unsi
 #define sdepot_ftrace_arg(fregs, n)	ftrace_regs_get_argument(fregs, n)
 #endif
 
+/* Whether the graph tracer has replaced a return address on the current stack. */
+static inline bool sdepot_graph_traced(void)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	/* Another CPU may be giving us a return stack, which is empty as yet. */
+	return data_race(current->ret_stack && current->curr_ret_depth >= 0);
+#else
+	return false;
+#endif
+}
+
 /* The object that kvfree_call_rcu() was given. The second argument used to be an offset. */
 static inline unsigned long sdepot_kvfree_rcu_object(unsigned long head, unsigned long second)
 {

@@ -10,6 +10,7 @@
 #include <linux/sched/task.h>
 #include <asm/unwind.h>
 
+#include "compat.h"
 #include "orc.h"
 
 /* Not an address, so a rule that follows a pointer fails, and is left to the kernel. */
@@ -116,27 +117,17 @@ static bool lasts(unsigned long ip)
 	return false;
 }
 
-/*
- * The walk takes any cached address for a true one, so the graph tracer's stand-in
- * must never get in. The kernel passes it on if it cannot find the original.
- */
-static bool graph_traced(void)
-{
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	/* Another CPU may be giving us a return stack, which is empty as yet. */
-	return data_race(current->ret_stack && current->curr_ret_depth >= 0);
-#else
-	return false;
-#endif
-}
-
 /* @ip is a return address that the kernel's unwinder has accepted. */
 union sdepot_rule sdepot_rule_learn(unsigned long ip)
 {
 	u32 home = sdepot_rule_home(ip);
 	union sdepot_rule rule = {};
 
-	if (graph_traced() || !lasts(ip))
+	/*
+	 * The walk takes any cached address for a true one, so the graph tracer's stand-in
+	 * must never get in. The kernel passes it on if it cannot find the original.
+	 */
+	if (sdepot_graph_traced() || !lasts(ip))
 		return rule;
 	rule = derive(ip);
 	/* Evict from each side in turn, so that two busy addresses settle side by side. */

@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 #include <asm/unwind.h>
 
+#include "../compat.h"
 #include "watch.h"
 
 #define MAX_ACTIVE 4096	/* calls under way, sleeping ones included */
@@ -64,7 +65,8 @@ static void on_entry(unsigned long ip, unsigned long parent, struct ftrace_ops *
 		return;
 	}
 	preempt_disable_notrace();
-	if (may_hook_return())
+	/* No stack unwinds through a hook that is laid over the graph tracer's. */
+	if (!sdepot_graph_traced())
 		lender.kp.pre_handler(&lender.kp, regs);
 	if (unlikely(current->rethooks.first == first))
 		atomic_long_inc(&watch->missed);

@@ -22,8 +22,9 @@ static unsigned long hole_key(unsigned long pfn, unsigned int order)
 
 static bool on_stack(const struct watch *watch, const unsigned long *frames, unsigned int nr)
 {
+	/* A driver is mostly near the allocator. */
 	while (nr--)
-		if (watch_owns(watch, frames[nr]))
+		if (watch_owns(watch, *frames++))
 			return true;
 	return false;
 }

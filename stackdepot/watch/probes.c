@@ -33,10 +33,10 @@ static int save_args(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return 0;
 }
 
-/* Returning 1 declines the return. */
+/* Returning 1 declines the return. No stack unwinds through a hook over the graph tracer's. */
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return may_hook_return() && count_unprobed(-1) ? save_args(instance, regs) : 1;
+	return !sdepot_graph_traced() && count_unprobed(-1) ? save_args(instance, regs) : 1;
 }
 
 static void expect_call(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,

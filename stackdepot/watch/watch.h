@@ -73,16 +73,6 @@ static inline bool watch_owns(const struct watch *watch, unsigned long ip)
 	return in_text(&watch->text, ip) || in_text(&watch->init_text, ip);
 }
 
-/* The kernel cannot unwind through a return hook that is laid over the graph tracer's. */
-static inline bool may_hook_return(void)
-{
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	return !current->ret_stack || current->curr_ret_depth < 0;
-#else
-	return true;
-#endif
-}
-
 /* watch.c */
 extern struct mutex watch_lock;
 extern struct list_head watch_list, watch_active;
