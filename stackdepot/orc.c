@@ -13,13 +13,17 @@
 #include "compat.h"
 #include "orc.h"
 
-/* Not an address, so a rule that follows a pointer fails, and is left to the kernel. */
+/* Not an address, so a rule that follows a pointer fails. */
 #define TAG		0x5d00000000000000UL
 #define PROBE_SP	16
 #define PROBE_BP	32
+/* The last words are pointers instead, each to the word that is REACH before it. */
+#define PROBE_WORDS	1024
+#define NR_POINTERS	64
+#define REACH		512
 
 u64 sdepot_rules[1 << SDEPOT_RULE_BITS];
-static unsigned long probe_stack[1024] __ro_after_init;
+static unsigned long probe_stack[PROBE_WORDS] __ro_after_init;
 static DEFINE_PER_CPU(unsigned int, evictions);
 
 /* What one step did, as byte positions in probe_stack. */
@@ -29,10 +33,9 @@ struct outcome {
 	long saved_bp;			/* as in a rule, but in bytes */
 };
 
-static struct outcome probe(unsigned long ip, size_t sp, size_t bp)
+static struct unwind_state start_at(unsigned long ip, size_t sp, size_t bp)
 {
-	unsigned long base = (unsigned long)probe_stack;
-	struct unwind_state state = {
+	return (struct unwind_state){
 		.stack_info = { STACK_TYPE_TASK, probe_stack,
 				probe_stack + ARRAY_SIZE(probe_stack) },
 		/* The unwinder warns only about the current task's stack. */
@@ -41,6 +44,12 @@ static struct outcome probe(unsigned long ip, size_t sp, size_t bp)
 		.sp = (unsigned long)&probe_stack[sp],
 		.bp = (unsigned long)&probe_stack[bp],
 	};
+}
+
+static struct outcome probe(unsigned long ip, size_t sp, size_t bp)
+{
+	struct unwind_state state = start_at(ip, sp, bp);
+	unsigned long base = (unsigned long)probe_stack;
 	struct outcome out = { SDEPOT_RULE_KERNEL };
 	bool stepped = unwind_next_frame(&state);
 
@@ -64,6 +73,29 @@ static struct outcome probe(unsigned long ip, size_t sp, size_t bp)
 	return out;
 }
 
+/* How far below a @bp among the pointers the step found the caller's sp, or 0 if it did not. */
+static long probe_realigned(unsigned long ip, size_t sp, size_t bp)
+{
+	struct unwind_state state = start_at(ip, sp, bp);
+
+	if (!unwind_next_frame(&state) || state.error || state.regs || state.signal ||
+	    state.bp != probe_stack[bp] ||
+	    state.ip != TAG + state.sp - (unsigned long)probe_stack - sizeof(long))
+		return 0;
+	return probe_stack[bp] - state.sp;
+}
+
+/* kmalloc() is one such function. */
+static union sdepot_rule derive_realigned(unsigned long ip)
+{
+	long offset = probe_realigned(ip, PROBE_SP, PROBE_WORDS - 1);
+
+	if (offset <= 0 || offset >= (NR_POINTERS - 2) * sizeof(long) ||
+	    offset != probe_realigned(ip, PROBE_SP + 1, PROBE_WORDS - 3))
+		return (union sdepot_rule){ .ip = ip, .kind = SDEPOT_RULE_KERNEL };
+	return (union sdepot_rule){ .ip = ip, .kind = SDEPOT_RULE_REALIGNED, .offset = offset };
+}
+
 static union sdepot_rule derive(unsigned long ip)
 {
 	const union sdepot_rule opaque = { .ip = ip, .kind = SDEPOT_RULE_KERNEL };
@@ -71,7 +103,9 @@ static union sdepot_rule derive(unsigned long ip)
 	union sdepot_rule rule = { .ip = ip, .kind = one.kind };
 	long offset;
 
-	if (one.kind == SDEPOT_RULE_KERNEL || one.kind == SDEPOT_RULE_END)
+	if (one.kind == SDEPOT_RULE_KERNEL)
+		return derive_realigned(ip);
+	if (one.kind == SDEPOT_RULE_END)
 		return rule;
 
 	/* Move sp by one word and bp by two, and see which of them the result follows. */
@@ -161,8 +195,10 @@ int __init sdepot_orc_init(void)
 {
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(probe_stack); i++)
+	for (i = 0; i < PROBE_WORDS - NR_POINTERS; i++)
 		probe_stack[i] = TAG + i * sizeof(long);
+	for (; i < PROBE_WORDS; i++)
+		probe_stack[i] = (unsigned long)&probe_stack[i - REACH];
 	return register_module_notifier(&notifier);
 }
 

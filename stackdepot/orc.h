@@ -16,6 +16,7 @@ enum sdepot_rule_kind {
 	SDEPOT_RULE_NONE,
 	SDEPOT_RULE_SP,		/* a call: the caller's sp is sp + offset */
 	SDEPOT_RULE_BP,		/* a call: the caller's sp is bp + offset */
+	SDEPOT_RULE_REALIGNED,	/* a call: the caller's sp is stored at bp - offset, its bp at bp */
 	SDEPOT_RULE_REGS,	/* an entry: a whole pt_regs is at sp + offset */
 	SDEPOT_RULE_END,	/* the outermost frame */
 	SDEPOT_RULE_KERNEL,	/* anything else: the kernel must take this step */

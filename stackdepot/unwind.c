@@ -96,15 +96,22 @@ static __always_inline bool follow_rules(struct trail *trail, struct unwind_stat
 		rule = sdepot_rule_learn(ip);
 
 	for (;;) {
-		unsigned long top, caller;
+		unsigned long top, caller, saved_bp = rule.saved_bp * sizeof(long);
 		union sdepot_rule next;
 
-		if (likely(rule.kind == SDEPOT_RULE_SP))
+		if (likely(rule.kind == SDEPOT_RULE_SP)) {
 			top = sp + rule.offset;
-		else if (rule.kind == SDEPOT_RULE_BP && bp >= sp && bp < end)
+		} else if (rule.kind == SDEPOT_RULE_BP && bp >= sp && bp < end) {
 			top = bp + rule.offset;
-		else
+		} else if (rule.kind == SDEPOT_RULE_REALIGNED && bp >= sp + rule.offset &&
+			   bp < end) {
+			top = stack_word(bp - rule.offset);
+			if (top < bp + sizeof(long))
+				break;
+			saved_bp = top - bp;
+		} else {
 			break;
+		}
 		if (unlikely(top > end))
 			break;
 
@@ -120,8 +127,8 @@ static __always_inline bool follow_rules(struct trail *trail, struct unwind_stat
 				break;
 		}
 
-		if (rule.saved_bp)
-			bp = stack_word(top - rule.saved_bp * sizeof(long));
+		if (saved_bp)
+			bp = stack_word(top - saved_bp);
 		ip = caller;
 		sp = top;
 		rule = next;
