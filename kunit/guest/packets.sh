@@ -24,8 +24,9 @@ what_the_network_holds_is_no_leak() {
 references_to_it_are_leaks() {
 	deliver leak=1
 	[ "$(cat "$D/watch.courier/verdict")" = leaks ]
-	dmesg | sed -n 's/^planted //p' | sort >/tmp/planted
-	[ "$(wc -l </tmp/planted)" -ge 4 ]
+	planted
+	# One of them needs a kernel with page pools.
+	[ "$(wc -l </tmp/planted)" = $((4 + $(grep -c ' page_pool_destroy$' /proc/kallsyms))) ]
 	sites courier courier | grep -Ev ' cached |^forget' | diff /tmp/planted -
 	[ "$(grep -A1 '^[0-9]' "$D/watch.courier/allocs" | grep -c ' sk_prot_alloc')" = 2 ]
 }

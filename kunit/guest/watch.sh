@@ -6,10 +6,6 @@
 
 modules=/sys/module/sdepot_watch/parameters/modules
 
-planted() {
-	dmesg | sed -n 's/^planted //p' | sort >/tmp/planted
-}
-
 reports_the_planted_leaks() {
 	planted
 	[ "$(wc -l </tmp/planted)" = 24 ]

@@ -17,6 +17,11 @@ sites() {
 		END { for (site in n) print site, n[site], size[site] }' "$D/watch.$1/dump" | sort
 }
 
+# What the test drivers say that they leaked, in the form of sites().
+planted() {
+	dmesg | sed -n 's/^planted //p' | sort >/tmp/planted
+}
+
 # is_clean MODULE: wait for the verdict, and show any leaks.
 is_clean() {
 	[ "$(cat "$D/watch.$1/verdict")" = clean ] && return
