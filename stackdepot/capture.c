@@ -11,12 +11,11 @@
 #include "unwind.h"
 
 #define NR_LEVELS	4			/* task, softirq, hardirq, NMI */
-#define NR_FRAMES	(SDEPOT_MAX_FRAMES + 1)	/* one more shows that there was a cut */
 #define HANDLER_FRAMES	32			/* before those that an interrupt interrupted */
 
 struct scratch {
 	unsigned int level;	/* whatever interrupts us puts it back as it was */
-	unsigned long frames[NR_LEVELS][NR_FRAMES + HANDLER_FRAMES];
+	unsigned long frames[NR_LEVELS][SDEPOT_STACK_ROOM + HANDLER_FRAMES];
 };
 
 static struct scratch __percpu *scratch;
@@ -53,8 +52,9 @@ static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int sk
 		frames = enter();
 		if (likely(frames))
 			id = sdepot_try_save(depot, frames,
-					     sdepot_unwind(frames, NR_FRAMES, skip, _RET_IP_), gfp,
-					     counted);
+					     sdepot_unwind(frames, SDEPOT_STACK_ROOM, skip,
+							   _RET_IP_),
+					     gfp, counted);
 		else
 			sdepot_count(depot, SDEPOT_DROPPED);
 		leave();
@@ -119,7 +119,7 @@ noinline bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *dat
 	frames = enter();
 	if (likely(frames))
 		fn(data, frames,
-		   sdepot_unwind(frames, NR_FRAMES, min_t(u32, skip, INT_MAX), _RET_IP_));
+		   sdepot_unwind(frames, SDEPOT_STACK_ROOM, min_t(u32, skip, INT_MAX), _RET_IP_));
 	leave();
 	rcu_read_unlock_sched_notrace();
 	return frames;
@@ -143,14 +143,14 @@ bool sdepot_with_interrupted_stack(struct pt_regs *regs, sdepot_stack_fn fn, voi
 	rcu_read_lock_sched_notrace();
 	frames = enter();
 	if (frames && regs && !user_mode(regs))
-		nr = stack_trace_save(frames, NR_FRAMES + HANDLER_FRAMES, 0);
+		nr = stack_trace_save(frames, SDEPOT_STACK_ROOM + HANDLER_FRAMES, 0);
 	while (first < nr && frames[first] != instruction_pointer(regs))
 		first++;
 	/* A frame is named by the byte before it, as befits a return address. */
 	if (first < nr)
 		frames[first]++;
 	if (frames)
-		fn(data, frames + first, min_t(u32, nr - first, NR_FRAMES));
+		fn(data, frames + first, min_t(u32, nr - first, SDEPOT_STACK_ROOM));
 	leave();
 	rcu_read_unlock_sched_notrace();
 	return frames;

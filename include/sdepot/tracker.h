@@ -13,6 +13,9 @@ struct dentry;
 struct module;
 struct seq_file;
 
+/* One frame more than a depot stores, so that a save can count the cut. */
+#define SDEPOT_STACK_ROOM (SDEPOT_MAX_FRAMES + 1U)
+
 /**
  * struct sdepot_origin - What a tracker makes of a stack.
  * @class: An &enum sdepot_class.
@@ -43,8 +46,8 @@ struct sdepot_tracker {
 /**
  * typedef sdepot_stack_fn - Gets a stack from sdepot_with_stack(), with preemption off.
  * @data: As given.
- * @frames: Its own to change until it returns, with room for the most that @nr can be.
- * @nr: Up to one more than %SDEPOT_MAX_FRAMES, so that a save can count the cut.
+ * @frames: Its own to change until it returns, with room for %SDEPOT_STACK_ROOM.
+ * @nr: How many there are. A stack that fills the room was cut.
  */
 typedef void (*sdepot_stack_fn)(void *data, unsigned long *frames, unsigned int nr);
 

@@ -9,7 +9,7 @@
 #define LABEL_BITS	5	/* of a sdepot_label_t: how many labels it leaves, plus one */
 
 /* One for tasks and one for the timer, each used with preemption off. */
-static DEFINE_PER_CPU(unsigned long [2][SDEPOT_MAX_FRAMES + 1 + SDEPOT_MAX_LABELS], scratch);
+static DEFINE_PER_CPU(unsigned long [2][SDEPOT_STACK_ROOM + SDEPOT_MAX_LABELS], scratch);
 
 /* The id of these frames of the current task, with any labels of @traced among them, and a use. */
 sdepot_id_t labelled_stack(const struct traced *traced, const unsigned long *frames,

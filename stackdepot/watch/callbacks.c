@@ -79,13 +79,13 @@ static noinline unsigned int distance(unsigned long innermost, unsigned long slo
 	struct unwind_state state;
 	unsigned int n = 0;
 
-	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state) && n <= MAX_FRAMES;
-	     unwind_next_frame(&state)) {
+	for (unwind_start(&state, current, NULL, NULL);
+	     !unwind_done(&state) && n <= SDEPOT_STACK_ROOM; unwind_next_frame(&state)) {
 		if (state.sp == slot + sizeof(long))
 			return n;
 		n += n || state.ip == innermost;
 	}
-	return MAX_FRAMES;
+	return SDEPOT_STACK_ROOM;
 }
 
 /* Where in @frames the hooked call returns to, or 0 if that takes a walk to tell. */
@@ -129,7 +129,7 @@ unsigned int callbacks_restore(unsigned long *frames, unsigned int nr)
 		at = sole_return(hook, frames, nr) ?: distance(frames[0], hook->frame) + restored;
 		if (!at || at >= nr || !is_lost(callback->ip, frames[at - 1]))
 			continue;
-		nr = min(nr + 1, MAX_FRAMES);
+		nr = min(nr + 1, SDEPOT_STACK_ROOM);
 		memmove(frames + at + 1, frames + at, (nr - at - 1) * sizeof(*frames));
 		frames[at] = callback->ip;
 		restored++;
@@ -168,10 +168,7 @@ void callbacks_follow(struct watch *watch, const struct module *mod)
 
 void callbacks_leave(struct watch *watch)
 {
-	if (watch->callbacks.flags & FTRACE_OPS_FL_ENABLED)
-		unregister_ftrace_function(&watch->callbacks);
-	ftrace_free_filter(&watch->callbacks);
-	watch->callbacks = (struct ftrace_ops){};
+	detach_ftrace(&watch->callbacks);
 }
 
 int callbacks_attach(void)

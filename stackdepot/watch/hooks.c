@@ -214,6 +214,15 @@ static int attach_function(struct function_hook *hook)
 	return err;
 }
 
+/* However far its attaching got. */
+void detach_ftrace(struct ftrace_ops *ops)
+{
+	if (ops->flags & FTRACE_OPS_FL_ENABLED)
+		unregister_ftrace_function(ops);
+	ftrace_free_filter(ops);
+	*ops = (struct ftrace_ops){};
+}
+
 /* No watch is active yet, so the order does not matter. */
 int hooks_attach(void)
 {
@@ -234,11 +243,7 @@ void hooks_detach(void)
 
 	detach_tracepoints(tracepoints, ARRAY_SIZE(tracepoints));
 	probes_detach();
-	for (i = 0; i < ARRAY_SIZE(functions); i++) {
-		if (functions[i].ops.flags & FTRACE_OPS_FL_ENABLED)
-			unregister_ftrace_function(&functions[i].ops);
-		ftrace_free_filter(&functions[i].ops);
-		functions[i].ops = (struct ftrace_ops){};
-	}
+	for (i = 0; i < ARRAY_SIZE(functions); i++)
+		detach_ftrace(&functions[i].ops);
 	callbacks_detach();
 }

@@ -180,10 +180,7 @@ int probes_attach(void)
 
 void probes_detach(void)
 {
-	if (counter.flags & FTRACE_OPS_FL_ENABLED)
-		unregister_ftrace_function(&counter);
-	ftrace_free_filter(&counter);
-	counter = (struct ftrace_ops){};
+	detach_ftrace(&counter);
 	unregister_kretprobes(attached, nr_attached);
 	nr_attached = 0;
 }

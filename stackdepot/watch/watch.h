@@ -10,8 +10,7 @@
 #include <linux/workqueue.h>
 #include <sdepot/tracker.h>
 
-#define WATCH_ALL	"*"
-#define MAX_FRAMES	(SDEPOT_MAX_FRAMES + 1U)	/* from sdepot_with_stack() */
+#define WATCH_ALL "*"
 
 /*
  * The low bits of a key say what it is. Per-CPU and page keys use the third bit themselves.
@@ -137,6 +136,7 @@ static inline unsigned int callbacks_restore(unsigned long *frames, unsigned int
 /* hooks.c and probes.c */
 int hooks_attach(void);
 void hooks_detach(void);
+void detach_ftrace(struct ftrace_ops *ops);
 int probes_attach(void);
 void probes_detach(void);
 
