@@ -62,6 +62,12 @@ static inline void *sdepot_module_text(const struct module *mod, bool init, unsi
 #endif
 }
 
+#ifdef CONFIG_MODULE_UNLOAD
+#define sdepot_module_exit(mod) ((unsigned long)(mod)->exit)
+#else
+#define sdepot_module_exit(mod) 0UL
+#endif
+
 #if SDEPOT_BEFORE(6, 2) || !defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define SDEPOT_FTRACE_ARGS		FTRACE_OPS_FL_SAVE_REGS
 #define sdepot_ftrace_arg(fregs, n)	regs_get_kernel_argument(ftrace_get_regs(fregs), n)
@@ -105,6 +111,29 @@ static inline unsigned long sdepot_kvfree_rcu_object(unsigned long head, unsigne
 #if SDEPOT_BEFORE(6, 8)
 #define pp_ref_count			pp_frag_count
 #endif
+
+/* struct dma_pool is private to mm/dmapool.c. This is how it begins. */
+static inline size_t sdepot_dma_block_size(const void *pool)
+{
+	const struct {
+		struct list_head pages;
+		spinlock_t lock;	/* never taken here */
+#if SDEPOT_BEFORE(6, 4)
+		size_t size;
+#else
+		unsigned long others[5];
+		unsigned int size;
+#endif
+	} *start = pool;
+
+	return start->size;
+}
+
+/* They lie in a row, and stable updates have changed their names and their number. */
+#define sdepot_icsk_timers_end(icsk)	((const struct timer_list *)&(icsk)->icsk_rto)
+#define sdepot_icsk_timers(icsk)	(sdepot_icsk_timers_end(icsk) -				\
+	((const void *)&(icsk)->icsk_rto - (const void *)&(icsk)->icsk_bind_hash) /		\
+	sizeof(struct timer_list))
 
 #if SDEPOT_BEFORE(6, 3)
 #define SDEPOT_CONSUME_SKB_ARGS		struct sk_buff *skb

@@ -96,7 +96,7 @@ struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, 
 
 void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
 		       const unsigned long *frames, unsigned int nr);
-void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key);
+void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key, size_t value);
 ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ssize_t delta);
 bool sdepot_ledger_remove(struct sdepot_ledger *ledger, unsigned long key);
 int sdepot_ledger_class(struct sdepot_ledger *ledger, unsigned long key);

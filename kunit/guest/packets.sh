@@ -5,7 +5,7 @@
 . /guest/watching.sh
 
 deliver() {
-	load courier silent_peer="$([ -e /drivers ] && echo 1 || echo 0)" "$@"
+	load courier "$@"
 	ip addr add 10.7.0.1/24 broadcast + dev courier0
 	ip link set courier0 up
 	param courier deliver 1
@@ -26,23 +26,30 @@ references_to_it_are_leaks() {
 	[ "$(cat "$D/watch.courier/verdict")" = leaks ]
 	planted
 	# One of them needs a kernel with page pools.
-	[ "$(wc -l </tmp/planted)" = $((4 + $(grep -c ' page_pool_destroy$' /proc/kallsyms))) ]
+	[ "$(wc -l </tmp/planted)" = $((7 + $(grep -c ' page_pool_destroy$' /proc/kallsyms))) ]
 	sites courier courier | grep -Ev ' cached |^forget' | diff /tmp/planted -
-	[ "$(grep -A1 '^[0-9]' "$D/watch.courier/allocs" | grep -c ' sk_prot_alloc')" = 2 ]
+	[ "$(grep -A1 '^site .* indirect slab [1-9]' "$D/watch.courier/dump" | grep -c ' sk_prot_alloc')" = 4 ]
+}
+
+a_connection_of_another_protocol_is_not_judged() {
+	param sdepot_watch clear courier
+	deliver multipath=1
+	[ "$(cat "$D/watch.courier/verdict")" = inconclusive ]
 }
 
 ip link set lo up
 echo 1 >/proc/sys/net/ipv4/ip_forward
-if [ -e /drivers ]; then
-	load_drivers
-	ip link add v0 type veth
-	ip addr add 10.8.0.1/24 dev v0
-	ip link set v0 up
-	ip link set veth0 up
-fi
+load_drivers
+ip link add v0 type veth
+ip addr add 10.8.0.1/24 dev v0
+ip link set v0 up
+ip link set veth0 up
 deaf
 load sdepot
 load sdepot_watch modules=courier
 check what_the_network_holds_is_no_leak
 check references_to_it_are_leaks
+if [ -e /proc/sys/net/mptcp ]; then
+	check a_connection_of_another_protocol_is_not_judged
+fi
 rmmod sdepot_watch sdepot

@@ -8,7 +8,7 @@ modules=/sys/module/sdepot_watch/parameters/modules
 
 reports_the_planted_leaks() {
 	planted
-	[ "$(wc -l </tmp/planted)" = 24 ]
+	[ "$(wc -l </tmp/planted)" = 28 ]
 	[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
 	sites leaky leaky | grep -v ' cached ' | sed s/cleanup_module/leak_in_exit/\;s/init_module/leak_in_init/ |
 		sort | diff /tmp/planted -

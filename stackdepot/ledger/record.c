@@ -167,12 +167,13 @@ EXPORT_SYMBOL_GPL(sdepot_ledger_add);
  * sdepot_ledger_note() - Enter a key that no report shows, for the tracker's own use.
  * @ledger: The ledger.
  * @key: One that it does not have.
+ * @value: What sdepot_ledger_adjust() and sdepot_ledger_for_each() give as its size.
  *
  * Context: Any.
  */
-void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key)
+void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key, size_t value)
 {
-	insert(ledger, &(struct sdepot_value){ key }, 0);
+	insert(ledger, &(struct sdepot_value){ key, 0, value }, 0);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_note);
 

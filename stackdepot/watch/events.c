@@ -9,11 +9,6 @@
 
 #include "watch.h"
 
-static unsigned long block_key(unsigned long pfn, unsigned int order)
-{
-	return pfn << 8 | order << 3 | KEY_PAGES;
-}
-
 /* Notes that the page @pfn has left a block of @order that is otherwise still live. */
 static unsigned long hole_key(unsigned long pfn, unsigned int order)
 {
@@ -41,7 +36,7 @@ static void record(void *data, unsigned long *frames, unsigned int nr)
 	const struct event *event = data;
 	struct watch *watch;
 
-	nr = callbacks_restore(frames, nr);
+	nr = tailcalls_restore(frames, nr);
 	for_each_active_watch(watch) {
 		if (event->may_repeat && sdepot_ledger_adjust(watch->ledger, event->key, 0) >= 0)
 			continue;
@@ -93,6 +88,13 @@ noinline void took_percpu(const void __percpu *addr, size_t size)
 	took((struct event){ (__force unsigned long)addr | KEY_PERCPU, size });
 }
 
+/* A pool's blocks never overlap slab objects, so they can share keys and freed_slab(). */
+noinline void took_dma(const void *addr, size_t size)
+{
+	if (addr)
+		took((struct event){ (unsigned long)addr, size });
+}
+
 static void freed(unsigned long key)
 {
 	struct watch *watch;
@@ -113,7 +115,7 @@ static void remove_if_on_stack(void *addr, unsigned long *frames, unsigned int n
 {
 	struct watch *watch;
 
-	nr = callbacks_restore(frames, nr);
+	nr = tailcalls_restore(frames, nr);
 	for_each_active_watch(watch)
 		if (on_stack(watch, frames, nr))
 			sdepot_ledger_remove(watch->ledger, (unsigned long)addr);
@@ -148,7 +150,7 @@ static void freed_part(struct sdepot_ledger *ledger, unsigned long pfn, unsigned
 	if (sdepot_ledger_adjust(ledger, hole_key(pfn, block_order), 0) >= 0)
 		return;
 	for (i = 0; i < BIT(order); i++)
-		sdepot_ledger_note(ledger, hole_key(pfn + i, block_order));
+		sdepot_ledger_note(ledger, hole_key(pfn + i, block_order), 0);
 	if (sdepot_ledger_adjust(ledger, block_key(first, block_order), -(PAGE_SIZE << order)))
 		return;
 	sdepot_ledger_remove(ledger, block_key(first, block_order));
@@ -207,7 +209,7 @@ static void tally_watches(void *data, unsigned long *frames, unsigned int nr)
 	struct tally *tally = data;
 	struct watch *watch;
 
-	nr = callbacks_restore(frames, nr);
+	nr = tailcalls_restore(frames, nr);
 	for_each_active_watch(watch) {
 		if (on_stack(watch, frames, nr)) {
 			atomic_long_add(tally->delta, &watch->unprobed);

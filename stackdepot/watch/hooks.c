@@ -55,7 +55,7 @@ static void on_kmem_cache_alloc(void *data, unsigned long site, const void *addr
 {
 	took_slab(addr, kmem_cache_size(cache));
 	if (is_for_packets(cache))
-		packet_made(addr);
+		note_object(addr, NOTE_MADE);
 }
 
 static void on_mm_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp, int type)
@@ -100,12 +100,12 @@ static void on_consume_skb(void *data, SDEPOT_CONSUME_SKB_ARGS)
 
 static void on_netif_receive_skb(void *data, struct sk_buff *skb)
 {
-	packet_given(skb, NULL);
+	packet_given(skb, NULL, NULL);
 }
 
 static void on_net_dev_queue(void *data, struct sk_buff *skb)
 {
-	packet_given(skb, skb->dev);
+	packet_given(skb, skb->dev, NULL);
 }
 #endif
 
@@ -149,6 +149,35 @@ static FTRACE_HOOK(on_kvfree_rcu)
 							sdepot_ftrace_arg(regs, 1)));
 }
 
+static __maybe_unused FTRACE_HOOK(on_block_free)
+{
+	freed_slab((void *)sdepot_ftrace_arg(regs, 1));
+}
+
+/* Every splice locks its pipes through these two, and plain reads and writes do not. */
+static FTRACE_HOOK(on_pipe_lock)
+{
+	note_object((void *)sdepot_ftrace_arg(regs, 0), NOTE_PIPE);
+}
+
+static FTRACE_HOOK(on_pipe_double_lock)
+{
+	note_object((void *)sdepot_ftrace_arg(regs, 0), NOTE_PIPE);
+	note_object((void *)sdepot_ftrace_arg(regs, 1), NOTE_PIPE);
+}
+
+static FTRACE_HOOK(on_pipe_free)
+{
+	note_object((void *)sdepot_ftrace_arg(regs, 0), NOTE_NONE);
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+static FTRACE_HOOK(on_module_lookup)
+{
+	exit_note_lookup((void *)sdepot_ftrace_arg(regs, 0), sdepot_ftrace_arg(regs, 1));
+}
+#endif
+
 static __maybe_unused FTRACE_HOOK(on_skb_cached)
 {
 	packet_freed((void *)sdepot_ftrace_arg(regs, 0));
@@ -159,7 +188,17 @@ static __maybe_unused FTRACE_HOOK(on_neighbour_sought)
 {
 	const struct neighbour *neighbour = (void *)sdepot_ftrace_arg(regs, 0);
 
-	packet_given((void *)sdepot_ftrace_arg(regs, 1), neighbour->dev);
+	packet_given((void *)sdepot_ftrace_arg(regs, 1), neighbour->dev, NULL);
+}
+
+static __maybe_unused FTRACE_HOOK(on_fragment_queued)
+{
+	packet_given((void *)sdepot_ftrace_arg(regs, 1), NULL, NULL);
+}
+
+static __maybe_unused FTRACE_HOOK(on_datagram_queued)
+{
+	packet_given((void *)sdepot_ftrace_arg(regs, 1), NULL, (void *)sdepot_ftrace_arg(regs, 0));
 }
 
 /* It stays until its last page is back, and any that never will be is a leak by itself. */
@@ -186,11 +225,25 @@ static struct function_hook {
 	{ "kvfree_call_rcu", on_kvfree_rcu },
 	{ "vfree", on_vfree },
 	{ "vfree_atomic", on_vfree },
+	{ "pipe_lock", on_pipe_lock },
+	{ "pipe_double_lock", on_pipe_double_lock },
+	{ "free_pipe_info", on_pipe_free },
+#ifdef CONFIG_UNWINDER_ORC
+	{ "find_module_all", on_module_lookup },
+#endif
+#ifdef CONFIG_HAS_DMA
+	{ "dma_pool_free", on_block_free },
+#endif
 #ifdef CONFIG_NET
 	{ SDEPOT_NAPI_KFREE_SKB, on_skb_cached },
 	{ "napi_skb_free_stolen_head", on_skb_cached },
 	{ "skb_attempt_defer_free", on_skb_cached },
 	{ "__neigh_event_send", on_neighbour_sought },
+	{ "__sock_queue_rcv_skb", on_datagram_queued },
+#endif
+#ifdef CONFIG_INET
+	{ "__udp_enqueue_schedule_skb", on_datagram_queued },
+	{ "inet_frag_queue_insert", on_fragment_queued },
 #endif
 #ifdef CONFIG_PAGE_POOL
 	{ "page_pool_destroy", on_pool_destroy },
@@ -226,7 +279,7 @@ void detach_ftrace(struct ftrace_ops *ops)
 /* No watch is active yet, so the order does not matter. */
 int hooks_attach(void)
 {
-	int err = callbacks_attach();
+	int err = tailcalls_attach();
 	size_t i;
 
 	for (i = 0; !err && i < ARRAY_SIZE(functions); i++)
@@ -245,5 +298,5 @@ void hooks_detach(void)
 	probes_detach();
 	for (i = 0; i < ARRAY_SIZE(functions); i++)
 		detach_ftrace(&functions[i].ops);
-	callbacks_detach();
+	tailcalls_detach();
 }

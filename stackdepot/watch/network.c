@@ -1,77 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A packet can wait in a socket, and a closed connection for its peer, long after the driver
- * that made it has gone. They are the network stack's to free. The driver may have leaked a
- * reference to the same memory, though, so each part is excused only if the stack's packets
- * account for all of its references.
- *
- * No lock could hold those packets still. They are read once nothing has been freed for
- * seconds, through copies that cannot fault, and no pointer in them is trusted.
- */
-#include <linux/netdevice.h>
-#include <linux/uaccess.h>
-#include <linux/xarray.h>
-#include <net/sock.h>
-
+/* The census of packets that wait in the network stack, and of connections that are closing. */
 #include "../compat.h"
-#include "watch.h"
+#include "census.h"
 
 #define MAX_PARTS	8192	/* on a packet's frag_list, as of IP fragments */
 #define MAX_DEPTH	2	/* of such lists within each other */
-
-static void set_note(struct watch *watch, const void *skb, unsigned long kind)
-{
-	sdepot_ledger_remove(watch->ledger, (unsigned long)skb | KEY_PACKET);
-	sdepot_ledger_remove(watch->ledger, (unsigned long)skb | KEY_GIVEN);
-	if (kind)
-		sdepot_ledger_note(watch->ledger, (unsigned long)skb | kind);
-}
-
-/* @dev is the device that is to send it, if any. */
-static void set_notes(const void *skb, unsigned long kind, const struct net_device *dev)
-{
-	unsigned long sender = dev ? (unsigned long)dev->netdev_ops->ndo_start_xmit + 1 : 0;
-	struct watch *watch;
-
-	rcu_read_lock_sched_notrace();
-	for_each_active_watch(watch)
-		if (!watch->whole_kernel)
-			set_note(watch, skb, dev && watch_owns(watch, sender) ? 0 : kind);
-	rcu_read_unlock_sched_notrace();
-}
-
-/* Anyone's, since it may become a clone of one of the driver's. */
-void packet_made(const void *skb)
-{
-	if (skb)
-		set_notes(skb, KEY_PACKET, NULL);
-}
-
-void packet_freed(const void *skb)
-{
-	freed_slab(skb);
-	set_notes(skb, 0, NULL);
-}
-
-/* The stack now has it, to receive or else for @dev to send. */
-void packet_given(const struct sk_buff *skb, const struct net_device *dev)
-{
-	/* The second of two fast clones is no object, so no free would take its note away. */
-	if (skb && skb->fclone != SKB_FCLONE_CLONE && !skb_shared(skb))
-		set_notes(skb, KEY_GIVEN, dev);
-}
-
-struct census {
-	struct watch *watch;
-	struct xarray references;	/* by object, how many the stack's packets hold */
-	struct sk_buff skb;
-	struct skb_shared_info data;
-	struct sock sk;
-	struct net_device dev;
-};
-
-#define peek(copy, from) \
-	(virt_addr_valid(from) && !copy_from_kernel_nofault(copy, from, sizeof(*(copy))))
 
 static void forget_slab(struct census *census, const void *addr)
 {
@@ -79,33 +12,15 @@ static void forget_slab(struct census *census, const void *addr)
 		sdepot_ledger_remove(census->watch->ledger, (unsigned long)addr);
 }
 
-/* Count one of the @total references to @object, and return whether that makes all of them. */
-static bool count_reference(struct census *census, const void *object, unsigned long total)
-{
-	unsigned long index = (unsigned long)object;
-	unsigned long n = xa_to_value(xa_load(&census->references, index)) + 1;
-
-	if (xa_err(xa_store(&census->references, index, xa_mk_value(n), GFP_KERNEL)))
-		atomic_long_inc(&census->watch->missed);
-	return n == total;
-}
-
 static void count_page(struct census *census, struct page *page)
 {
-	unsigned long pfn = page_to_pfn(page);
-	long total;
+	long fragments;
 
-	/* Or the compiler would take the way back for granted. */
-	OPTIMIZER_HIDE_VAR(pfn);
-	if (!pfn_valid(pfn) || pfn_to_page(pfn) != page)
-		return;
-	page = compound_head(page);
-	total = page_ref_count(page);
+	page = census_head_page(page);
+	fragments = page && census->skb.pp_recycle ? atomic_long_read(&page->pp_ref_count) : 0;
 	/* All the fragments of a pool's page share one reference. */
-	if (census->skb.pp_recycle)
-		total += max(atomic_long_read(&page->pp_ref_count), 1L) - 1;
-	if (count_reference(census, page, total))
-		forget_pages(census->watch, page_to_pfn(page), compound_order(page));
+	if (fragments <= 1 || census_count(census, &page->pp_ref_count, 1, fragments))
+		census_count_page(census, page, 1);
 }
 
 /* And not some other object of its size. */
@@ -125,13 +40,13 @@ static void count_packet(struct census *census, const struct sk_buff *addr, unsi
 
 	if (!peek(&census->skb, addr) || !is_packet(skb) || !peek(&census->data, skb_shinfo(skb)) ||
 	    data->nr_frags > MAX_SKB_FRAGS ||
-	    !count_reference(census, addr, refcount_read(&skb->users)))
+	    !census_count(census, addr, 1, refcount_read(&skb->users)))
 		return;
 	forget_slab(census, addr);
 
 	/* Clones share their data, and with it one reference to each of its parts. */
-	if (!count_reference(census, skb_shinfo(skb),
-			     atomic_read(&data->dataref) & SKB_DATAREF_MASK))
+	if (!census_count(census, skb_shinfo(skb), 1,
+			  atomic_read(&data->dataref) & SKB_DATAREF_MASK))
 		return;
 	if (skb->head_frag)
 		count_page(census, virt_to_page(skb->head));
@@ -160,14 +75,14 @@ static bool is_held(struct census *census, const struct sk_buff *addr, bool give
 			 sk_rmem_alloc_get(&census->sk) >= skb->truesize);
 }
 
-static void visit_packet(struct census *census, const struct sk_buff *addr, bool given)
+void network_visit_packet(struct census *census, const struct sk_buff *addr, enum watch_note note)
 {
 	const struct sk_buff_fclones *pair = (const void *)addr;
-	int class = sdepot_ledger_class(census->watch->ledger, (unsigned long)addr);
+	bool given = note == NOTE_GIVEN ||
+		     (note == NOTE_MADE && !census_is_leak(census, (unsigned long)addr));
 	refcount_t halves;
 	bool both;
 
-	given |= class != SDEPOT_DIRECT && class != SDEPOT_INDIRECT;
 	if (!is_held(census, addr, given))
 		return;
 	/* Where one fast clone of a pair has gone, what it left behind describes the other. */
@@ -178,16 +93,12 @@ static void visit_packet(struct census *census, const struct sk_buff *addr, bool
 		count_packet(census, &pair->skb2, MAX_DEPTH);
 }
 
-/* An empty list points to itself, which tells a socket from other memory. */
-static void excuse_if_closing(struct census *census, const struct sock *addr)
+static void count_socket(struct census *census, const struct sock *addr, unsigned long n)
 {
 	const struct sock *sk = &census->sk;
 
-	if (!peek(&census->sk, addr) || (void *)sk->sk_error_queue.next != &addr->sk_error_queue ||
-	    !sock_flag(sk, SOCK_DEAD))
-		return;
-	/* With no reference left, it waits for the packets that it sent. */
-	if (refcount_read(&sk->sk_refcnt) && !(sk_is_tcp(sk) && sk->sk_state != TCP_CLOSE))
+	if (!peek(&census->sk, addr) || !sock_flag(sk, SOCK_DEAD) ||
+	    !census_count(census, addr, n, refcount_read(&sk->sk_refcnt)))
 		return;
 	forget_slab(census, addr);
 #ifdef CONFIG_SECURITY
@@ -195,28 +106,39 @@ static void excuse_if_closing(struct census *census, const struct sock *addr)
 #endif
 }
 
-static void visit(void *census, unsigned long key, size_t size)
+/* A connection holds itself until it has closed, and so does each of its timers while it runs. */
+static unsigned long own_references(const struct tcp_sock *tcp)
 {
-	unsigned long kind = key % KEY_ALIGN;
+	const struct inet_connection_sock *icsk = &tcp->inet_conn;
+	const struct timer_list *timer = sdepot_icsk_timers(icsk);
+	unsigned long n = 1 + timer_pending(&icsk->icsk_inet.sk.sk_timer);
 
-	if (kind == KEY_PACKET || kind == KEY_GIVEN)
-		visit_packet(census, (void *)(key - kind), kind == KEY_GIVEN);
-	else if (kind == KEY_SLAB && size >= sizeof(struct sock))
-		excuse_if_closing(census, (void *)key);
+	while (timer < sdepot_icsk_timers_end(icsk))
+		n += timer_pending(timer++);
+	return n + hrtimer_is_queued((struct hrtimer *)&tcp->pacing_timer) +
+	       hrtimer_is_queued((struct hrtimer *)&tcp->compressed_ack_timer);
 }
 
-/* Strike out what only the network stack holds. The ledger's stats must be fresh. */
-void network_excuse(struct watch *watch)
+void network_visit_object(struct census *census, const struct sock *addr, size_t size)
 {
-	struct census *census = kvmalloc(sizeof(*census), GFP_KERNEL);
+	const struct sock *sk = &census->sk;
 
-	if (!census) {
-		atomic_long_inc(&watch->missed);
+	/* An empty list points to itself, which tells a socket from other memory. */
+	if (size < sizeof(*sk) || !peek(&census->sk, addr) ||
+	    (void *)sk->sk_error_queue.next != &addr->sk_error_queue)
 		return;
+
+	if (!refcount_read(&sk->sk_refcnt)) {
+		/* It waits for the packets that it sent. */
+		count_socket(census, addr, 0);
+	} else if (sk->sk_family == AF_UNIX) {
+		/* The driver's connect() made the other end too, which holds the driver's. */
+		if (!census_is_leak(census, (unsigned long)addr) && peek(&census->local, addr))
+			count_socket(census, census->local.peer, 1);
+	} else if (sock_flag(sk, SOCK_DEAD) && sk->sk_state != TCP_CLOSE) {
+		if (sk_is_tcp(sk) && peek(&census->tcp, addr))
+			count_socket(census, addr, own_references(&census->tcp));
+		else if (sk->sk_type == SOCK_STREAM || sk->sk_type == SOCK_SEQPACKET)
+			census->in_doubt |= census_is_leak(census, (unsigned long)addr);
 	}
-	census->watch = watch;
-	xa_init(&census->references);
-	sdepot_ledger_for_each(watch->ledger, visit, census);
-	xa_destroy(&census->references);
-	kvfree(census);
 }

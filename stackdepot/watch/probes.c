@@ -108,8 +108,15 @@ static int napi_head_returns(struct kretprobe_instance *instance, struct pt_regs
 
 	freed_slab(skb);
 	took_slab(skb, sizeof(struct sk_buff));
-	if (IS_ENABLED(CONFIG_NET))
-		packet_made(skb);
+	note_object(skb, NOTE_MADE);
+	return 0;
+}
+
+static int block_returns(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	const struct call *call = (void *)instance->data;
+
+	took_dma((void *)regs_return_value(regs), sdepot_dma_block_size((void *)call->args[0]));
 	return 0;
 }
 
@@ -132,6 +139,7 @@ static const struct probe {
 	{ SDEPOT_NOPROF("kmem_cache_alloc_bulk"), on_call, slab_bulk_returns },
 	{ SDEPOT_ALLOC_PAGES_BULK, on_pages_bulk, pages_bulk_returns },
 	{ "napi_skb_cache_get", on_call, napi_head_returns, !IS_ENABLED(CONFIG_NET) },
+	{ "dma_pool_alloc", on_call, block_returns, !IS_ENABLED(CONFIG_HAS_DMA) },
 	/* Anyone may resize a watched allocation. A miss can leave a size stale, but no verdict. */
 	{ SDEPOT_NOPROF("krealloc"), save_args, realloc_returns },
 	{ SDEPOT_NOPROF("vrealloc"), save_args, realloc_returns, true },

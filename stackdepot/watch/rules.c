@@ -11,7 +11,7 @@
 
 const char * const watch_allocators[NR_ALLOCATORS] = {
 	[UNKNOWN] = "unknown", [SLAB] = "slab", [PAGES] = "pages", [VMALLOC] = "vmalloc",
-	[PERCPU] = "percpu",
+	[PERCPU] = "percpu", [DMA] = "dma",
 };
 
 #define ANY		~0U
@@ -35,6 +35,7 @@ static const struct rule {
 		    "mem_pool_alloc", "vfree") },
 	{ SDEPOT_NESTED, BIT(PAGES), FUNCTIONS("kmalloc_large*", "kmalloc_order*") },
 	{ SDEPOT_NESTED, ANY & ~BIT(PERCPU), FUNCTIONS("pcpu_alloc") },
+	{ SDEPOT_NESTED, ANY & ~BIT(DMA), FUNCTIONS("dma_pool_alloc") },
 	/* What reclaim and compaction make, for others, to get the driver its pages. */
 	{ SDEPOT_NESTED, ANY,
 	  FUNCTIONS("alloc_pages_slowpath", "try_to_free_*pages", "try_to_compact_pages",
@@ -50,7 +51,7 @@ static const struct rule {
 		    "xas_nomem", "mas_alloc_nodes", "ida_alloc_range", "alloc_vmap_area",
 		    "new_vmap_block", "napi_skb_cache_get", "page_frag_alloc*",
 		    "page_frag_cache_refill", "alloc_pages*<napi_alloc_skb", "skb_page_frag_refill",
-		    "dma_pool_alloc", "fill_pool", "debug_objects_fill_pool", "kvfree_call_rcu") },
+		    "fill_pool", "debug_objects_fill_pool", "kvfree_call_rcu") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init",
@@ -58,12 +59,16 @@ static const struct rule {
 		    "blkg_alloc", "blkg_create", "memcg_list_lru_alloc", "expand_one_shrinker_info",
 		    "expand_shrinker_info", "pte_alloc_kernel", "pmd_alloc", "pud_alloc",
 		    "p4d_alloc", "change_page_attr*") },
+	/* IMA's measurements, and the drivers/ folder of another module that the driver names. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS("ima_*", "kobject_create_and_add<module_add_driver") },
 	/* What a device, an interrupt, a console or the firmware keeps from its first use on. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("msi_setup_device_data", "msi_create_device_irq_domain",
 		    "device_wakeup_enable", "wakeup_sysfs_add", "mp_map_pin_to_irq",
 		    "register_irq_proc", "do_take_over_console", "vc_do_resize",
 		    "acpi_ns_evaluate") },
+	/* A USB host's rings and spare descriptors, which stay with the endpoint. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS("usb_hcd_submit_urb") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* The memory of the calling process, and the caches of file systems. */
@@ -76,10 +81,11 @@ static const struct rule {
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
 		    "neigh_create", "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*") },
-	/* A connection's traffic and port, which can outlast it. A leaked socket shows by itself. */
+	/* What can outlast a connection: traffic, port, other end. A leaked socket shows itself. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("tcp_connect", "tcp_send*", "tcp_write_xmit", "tcp_v[46]_do_rcv", "tcp_close",
-		    "inet_hash_connect", "inet_csk_get_port", "inet_bhash2_update_saddr") },
+		    "inet_hash_connect", "inet_csk_get_port", "inet_bhash2_update_saddr",
+		    "unix_stream_connect", "unix_*_send*") },
 	/* Likewise the id of a page pool, and the table of them. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("xdp_reg_mem_model") },
 

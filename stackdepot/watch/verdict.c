@@ -9,6 +9,7 @@
 #define POLL	(HZ / 20)
 #define QUIET	(5 * HZ / 2)	/* with nothing freed, before what is left is a leak */
 #define LONGEST	(8 * HZ)
+#define CENSUSES 3
 
 static DECLARE_WAIT_QUEUE_HEAD(state_changed);
 
@@ -17,9 +18,29 @@ static enum watch_state state_of(const struct watch *watch)
 	return READ_ONCE(watch->state);
 }
 
+static bool still_settling(const struct watch *watch, long after_jiffies)
+{
+	return !wait_event_timeout(state_changed, state_of(watch) != WATCH_SETTLING, after_jiffies);
+}
+
 static u64 nr_leaks(const struct sdepot_ledger_stats *stats)
 {
 	return stats->live[SDEPOT_DIRECT].allocs + stats->live[SDEPOT_INDIRECT].allocs;
+}
+
+/* Return whether what is left is surely the driver's. A holder that moves can spoil one count. */
+static bool excuse_what_others_hold(struct watch *watch, u64 *left)
+{
+	struct sdepot_ledger_stats stats;
+	bool sure = true;
+	int i;
+
+	for (i = 0; i < CENSUSES && *left && still_settling(watch, i ? POLL : 0); i++) {
+		sure = census_take(watch);
+		if (!sdepot_ledger_read_stats(watch->ledger, &stats))
+			*left = nr_leaks(&stats);
+	}
+	return sure;
 }
 
 /* It takes no lock, so that a holder of watch_lock can wait for it. */
@@ -29,7 +50,7 @@ static void settle(struct work_struct *work)
 	unsigned long start = jiffies, changed = start;
 	struct sdepot_ledger_stats stats;
 	u64 left = U64_MAX;
-	bool quiet;
+	bool sure;
 
 	do {
 		if (left != U64_MAX)
@@ -40,17 +61,12 @@ static void settle(struct work_struct *work)
 			changed = jiffies;
 		}
 	} while (left && time_before(jiffies, changed + QUIET) &&
-		 time_before(jiffies, start + LONGEST) &&
-		 !wait_event_timeout(state_changed, state_of(watch) != WATCH_SETTLING, POLL));
-	quiet = time_after_eq(jiffies, changed + QUIET);
+		 time_before(jiffies, start + LONGEST) && still_settling(watch, POLL));
 
-	if (IS_ENABLED(CONFIG_NET) && left && state_of(watch) == WATCH_SETTLING) {
-		network_excuse(watch);
-		if (!sdepot_ledger_read_stats(watch->ledger, &stats))
-			left = nr_leaks(&stats);
-	}
 	/* Frees that are still coming would show as leaks. */
-	if (left && state_of(watch) == WATCH_SETTLING && !quiet)
+	sure = time_after_eq(jiffies, changed + QUIET);
+	sure &= excuse_what_others_hold(watch, &left);
+	if (left && !sure && still_settling(watch, 0))
 		atomic_long_inc(&watch->missed);
 	cmpxchg(&watch->state, WATCH_SETTLING, WATCH_SETTLED);
 	wake_up_all(&state_changed);

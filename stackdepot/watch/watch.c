@@ -34,7 +34,8 @@ static void bind(struct watch *watch, const struct module *mod, bool from_init)
 	unsigned long size;
 	const void *start = sdepot_module_text(mod, false, &size);
 
-	watch->mod = mod;
+	WRITE_ONCE(watch->remover, NULL);
+	WRITE_ONCE(watch->mod, mod);
 	WRITE_ONCE(watch->loads, watch->loads + 1);
 	WRITE_ONCE(watch->from_init, watch->from_init && from_init);
 	set_text(&watch->text, start, size);
@@ -145,7 +146,7 @@ static void follow(struct watch *watch, unsigned long event, const struct module
 		set_text(&watch->init_text, NULL, 0);
 		if (event == MODULE_STATE_GOING) {
 			set_text(&watch->text, NULL, 0);
-			watch->mod = NULL;
+			WRITE_ONCE(watch->mod, NULL);
 			verdict_set_state(watch, WATCH_SETTLING);
 			callbacks_leave(watch);
 		}

@@ -12,14 +12,29 @@
 
 #define WATCH_ALL "*"
 
-/*
- * The low bits of a key say what it is. Per-CPU and page keys use the third bit themselves.
- * The last two are notes: an skb that anyone has made, and one that the network stack was given.
- */
-enum { KEY_SLAB, KEY_VMALLOC, KEY_PERCPU, KEY_PAGES, KEY_PACKET, KEY_GIVEN, KEY_ALIGN = 8 };
+/* The low bits of a key say what it is. Per-CPU and page keys use the third bit themselves. */
+enum { KEY_SLAB, KEY_VMALLOC, KEY_PERCPU, KEY_PAGES, KEY_NOTE, KEY_ALIGN = 8 };
 
+static inline unsigned long block_key(unsigned long pfn, unsigned int order)
+{
+	return pfn << 8 | order << 3 | KEY_PAGES;
+}
+
+#define key_pfn(key)	((key) >> 8)
+#define key_order(key)	((key) >> 3 & 31)
+
+enum watch_note {
+	NOTE_NONE,
+	NOTE_MADE,	/* anyone's skb, since it may become a clone of one of the driver's */
+	NOTE_GIVEN,	/* an skb that the network stack was given */
+	NOTE_TAKEN,	/* an skb that was since handed to the driver */
+	NOTE_PIPE,	/* a pipe that was spliced to or from */
+};
+
+struct kprobe;
 struct net_device;
 struct sk_buff;
+struct sock;
 
 /* These numbers are in debugfs. */
 enum watch_state {
@@ -43,11 +58,14 @@ struct watch {
 	unsigned long page_orders;	/* a bit for each that was ever recorded */
 	atomic_long_t missed;		/* events that are known to have gone unseen */
 	atomic_long_t unprobed;		/* calls that have yet to reach their return probe */
+	const struct task_struct *remover;	/* the last to look the live module up by name */
 
 	/* Written under watch_lock. */
 	struct list_head node;
 	const struct module *mod;	/* stays until our notifier has had the lock */
 	struct ftrace_ops callbacks;
+	struct kprobe **breakpoints;	/* for the callbacks that ftrace cannot see */
+	unsigned int nr_breakpoints;
 	enum watch_state state;
 	bool is_active;
 	bool from_init;			/* it has seen all of every load */
@@ -94,7 +112,7 @@ void verdict_set_state(struct watch *watch, enum watch_state state);
 void hasten_frees(void);
 
 /* rules.c */
-enum watch_allocator { UNKNOWN, SLAB, PAGES, VMALLOC, PERCPU, NR_ALLOCATORS };
+enum watch_allocator { UNKNOWN, SLAB, PAGES, VMALLOC, PERCPU, DMA, NR_ALLOCATORS };
 extern const char * const watch_allocators[NR_ALLOCATORS];
 struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *text);
 
@@ -103,6 +121,7 @@ void took_slab(const void *addr, size_t size);
 void took_pages(const struct page *page, unsigned int order);
 void took_vmalloc(const void *addr, size_t size);
 void took_percpu(const void __percpu *addr, size_t size);
+void took_dma(const void *addr, size_t size);
 void freed_slab(const void *addr);
 void let_go(void *addr);
 void freed_pages(const struct page *page, unsigned int order);
@@ -112,25 +131,36 @@ void forget_pages(struct watch *watch, unsigned long pfn, unsigned int order);
 void resized(const void *addr, size_t size);
 bool count_unprobed(int delta);
 
-/* network.c, only with CONFIG_NET */
-void packet_made(const void *skb);
+/* notes.c */
+void note_object(const void *object, enum watch_note note);
+void note_arguments(struct watch *watch, unsigned long first, unsigned long second);
 void packet_freed(const void *skb);
-void packet_given(const struct sk_buff *skb, const struct net_device *dev);
-void network_excuse(struct watch *watch);
+void packet_given(const struct sk_buff *skb, const struct net_device *dev, const struct sock *sk);
 
-/* callbacks.c. A kernel that is built with frame pointers makes no tail calls. */
-#ifdef CONFIG_UNWINDER_ORC
-int callbacks_attach(void);
-void callbacks_detach(void);
+/* census.c */
+bool census_take(struct watch *watch);
+
+/* callbacks.c */
 void callbacks_follow(struct watch *watch, const struct module *mod);
 void callbacks_leave(struct watch *watch);
-unsigned int callbacks_restore(unsigned long *frames, unsigned int nr);
+
+/* tailcalls.c, untraced.c and exit.c. A kernel with frame pointers makes no tail calls. */
+#ifdef CONFIG_UNWINDER_ORC
+int tailcalls_attach(void);
+void tailcalls_detach(void);
+void tailcalls_expect(struct watch *watch, struct pt_regs *regs, bool at_breakpoint);
+unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr);
+void untraced_follow(struct watch *watch, const struct module *mod);
+void untraced_leave(struct watch *watch);
+void exit_note_lookup(const char *name, size_t len);
+unsigned int exit_find_lost(const unsigned long *frames, unsigned int nr, unsigned long *ip);
 #else
-static inline int callbacks_attach(void) { return 0; }
-static inline void callbacks_detach(void) {}
-static inline void callbacks_follow(struct watch *watch, const struct module *mod) {}
-static inline void callbacks_leave(struct watch *watch) {}
-static inline unsigned int callbacks_restore(unsigned long *frames, unsigned int nr) { return nr; }
+static inline int tailcalls_attach(void) { return 0; }
+static inline void tailcalls_detach(void) {}
+static inline void tailcalls_expect(struct watch *watch, struct pt_regs *regs, bool at_breakpoint) {}
+static inline unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr) { return nr; }
+static inline void untraced_follow(struct watch *watch, const struct module *mod) {}
+static inline void untraced_leave(struct watch *watch) {}
 #endif
 
 /* hooks.c and probes.c */

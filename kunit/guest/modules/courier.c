@@ -7,8 +7,10 @@
 #include <linux/module.h>
 #include <linux/netdevice.h>
 #include <linux/udp.h>
+#include <linux/un.h>
 #include <net/ip.h>
 #include <net/netlink.h>
+#include <net/udp.h>
 
 #include "../../../stackdepot/compat.h"
 #include "../deaf.h"
@@ -24,10 +26,11 @@
 
 static bool leak;
 module_param(leak, bool, 0);
-static bool silent_peer;
-module_param(silent_peer, bool, 0);
+static bool multipath;
+module_param(multipath, bool, 0);
 
 static struct net_device *dev;
+static struct sk_buff_head forgotten;
 
 static struct sk_buff *addressed(struct sk_buff *skb, u32 to, u16 fragment)
 {
@@ -146,10 +149,9 @@ static void tell_listeners(void)
 	WARN_ON(nlmsg_multicast(init_net.rtnl, news(), 0, DEAF_GROUP, GFP_KERNEL));
 }
 
-static void send_a_page(struct socket *sock)
+static void send_page(struct socket *sock, struct page *page)
 {
-	struct page *page = alloc_page(GFP_KERNEL | __GFP_ZERO);
-#ifdef MSG_SPLICE_PAGES
+#if !SDEPOT_BEFORE(6, 5)
 	struct msghdr msg = { .msg_flags = MSG_SPLICE_PAGES };
 	struct bio_vec vec = { page, PAGE_SIZE };
 
@@ -161,20 +163,60 @@ static void send_a_page(struct socket *sock)
 	put_page(page);
 }
 
-static void say_and_hang_up(int type, u32 to, size_t len)
+static __always_inline struct socket *dial(int type, int protocol, u32 to, u16 port)
 {
-	struct sockaddr_in addr = { AF_INET, htons(DEAF_PORT), { htonl(to) } };
-	struct msghdr msg = { .msg_flags = MSG_DONTWAIT };
-	void *words = kzalloc(len, GFP_KERNEL);
+	struct sockaddr_in addr = { AF_INET, htons(port), { htonl(to) } };
 	struct socket *sock;
 
-	WARN_ON(sock_create_kern(&init_net, AF_INET, type, 0, &sock));
+	WARN_ON(sock_create_kern(&init_net, AF_INET, type, protocol, &sock));
 	WARN_ON(kernel_connect(sock, (void *)&addr, sizeof(addr), 0));
-	if (type == SOCK_STREAM)
-		send_a_page(sock);
+	return sock;
+}
+
+static __always_inline struct socket *dial_tcp(u16 port)
+{
+	return dial(SOCK_STREAM, 0, INADDR_LOOPBACK, port);
+}
+
+static __always_inline struct socket *dial_unix(void)
+{
+	struct sockaddr_un addr = DEAF_UNIX;
+	struct socket *sock;
+
+	WARN_ON(sock_create_kern(&init_net, AF_UNIX, SOCK_STREAM, 0, &sock));
+	WARN_ON(kernel_connect(sock, (void *)&addr, sizeof(addr), 0));
+	return sock;
+}
+
+static noinline void say_and_hang_up(struct socket *sock, size_t len)
+{
+	struct msghdr msg = { .msg_flags = MSG_DONTWAIT };
+	void *words = kzalloc(len, GFP_KERNEL);
+
+	if (sock->type == SOCK_STREAM)
+		send_page(sock, alloc_page(GFP_KERNEL | __GFP_ZERO));
 	WARN_ON(kernel_sendmsg(sock, &msg, &(struct kvec){ words, len }, 1, len) <= 0);
 	sock_release(sock);
 	kfree(words);
+}
+
+/* One ends in pipes and one in a mapping. A leak keeps a reference to each. */
+static noinline void give_pages_away(void)
+{
+	struct socket *sock = dial_tcp(DEAF_KEEPER);
+	char receipt;
+	int i;
+
+	for (i = 0; i < 2; i++) {
+		struct page *page = alloc_page(GFP_KERNEL | __GFP_ZERO);
+
+		page_ref_add(page, leak);
+		send_page(sock, page);
+	}
+	WARN_ON(kernel_recvmsg(sock, &(struct msghdr){}, &(struct kvec){ &receipt, 1 }, 1, 1, 0) != 1);
+	sock_release(sock);
+	if (leak)
+		planted(direct, pages, 2, 2 * PAGE_SIZE);
 }
 
 static noinline void leak_packet_reference(void)
@@ -206,30 +248,78 @@ static noinline void leak_in_transmit(void)
 static int swallow(struct sk_buff *skb, struct net_device *dev, struct packet_type *type,
 		   struct net_device *first)
 {
+	if (skb->mark)
+		__skb_queue_tail(&forgotten, skb);
 	return NET_RX_SUCCESS;
 }
 
 static noinline void leak_in_protocol(void)
 {
 	static struct packet_type type = { .type = htons(ETH_P_802_EX1), .func = swallow };
+	int on_a_list;
+
+	dev_add_pack(&type);
+	for (on_a_list = 0; on_a_list < 2; on_a_list++) {
+		struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+
+		skb->protocol = type.type;
+		skb->dev = init_net.loopback_dev;
+		skb->mark = on_a_list;
+		receive_now(skb);
+	}
+	dev_remove_pack(&type);
+	planted(direct, slab, 4, 2 * (sizeof(struct sk_buff) + DATA_BYTES));
+}
+
+/* It looks at every packet that we receive, and lets the unmarked ones pass. */
+static rx_handler_result_t inspect(struct sk_buff **skb)
+{
+	if (!(*skb)->mark)
+		return RX_HANDLER_PASS;
+	__skb_queue_tail(&forgotten, *skb);
+	return RX_HANDLER_CONSUMED;
+}
+
+static noinline void leak_in_handler(void)
+{
 	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
 
-	skb->protocol = type.type;
-	skb->dev = init_net.loopback_dev;
-	dev_add_pack(&type);
+	skb->mark = 1;
 	receive_now(skb);
-	dev_remove_pack(&type);
+	planted(direct, slab, 2, sizeof(struct sk_buff) + DATA_BYTES);
+}
+
+static noinline void leak_from_own_socket(void)
+{
+	struct sockaddr_in addr = { AF_INET, htons(DEAF_KEEPER) };
+	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+	struct socket *sock;
+	int err;
+
+	((struct udphdr *)(ip_hdr(skb) + 1))->dest = addr.sin_port;
+	WARN_ON(sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, 0, &sock));
+	WARN_ON(kernel_bind(sock, (void *)&addr, sizeof(addr)));
+	receive_now(skb);
+	WARN_ON(skb_recv_udp(sock->sk, MSG_DONTWAIT, &err) != skb);
+	__skb_queue_tail(&forgotten, skb);
+	sock_release(sock);
 	planted(direct, slab, 2, sizeof(struct sk_buff) + DATA_BYTES);
 }
 
 /* The sizes of these depend on the kernel. */
 static noinline void forget_to_hang_up(void)
 {
-	struct sockaddr_in addr = { AF_INET, htons(DEAF_PORT), { htonl(INADDR_LOOPBACK) } };
-	struct socket *sock;
+	dial_tcp(DEAF_PORT);
+}
 
-	WARN_ON(sock_create_kern(&init_net, AF_INET, SOCK_STREAM, 0, &sock));
-	WARN_ON(kernel_connect(sock, (void *)&addr, sizeof(addr), 0));
+static noinline void forget_closing_connections(void)
+{
+	struct socket *tcp = dial_tcp(DEAF_PORT), *local = dial_unix();
+
+	sock_hold(tcp->sk);
+	sock_hold(local->sk);
+	say_and_hang_up(tcp, SZ_256K);
+	say_and_hang_up(local, PAYLOAD);
 }
 
 static noinline void forget_a_socket_reference(void)
@@ -255,18 +345,24 @@ static int deliver(const char *text, const struct kernel_param *kp)
 		receive_from_a_pool();
 	tell_listeners();
 	dev_queue_xmit(addressed(new_skb(), PEER, 0));
-	say_and_hang_up(SOCK_DGRAM, LOCAL, PAYLOAD);
-	say_and_hang_up(SOCK_STREAM, INADDR_LOOPBACK, PAYLOAD);
+	give_pages_away();
+	say_and_hang_up(dial(SOCK_DGRAM, 0, LOCAL, DEAF_PORT), PAYLOAD);
+	say_and_hang_up(dial_unix(), PAYLOAD);
+	say_and_hang_up(dial_tcp(DEAF_PORT), PAYLOAD);
 	/* More than the peer takes, so the connection cannot end. */
-	say_and_hang_up(SOCK_STREAM, INADDR_LOOPBACK, SZ_256K);
-	if (silent_peer)
-		say_and_hang_up(SOCK_DGRAM, SILENT, PAYLOAD);
+	say_and_hang_up(dial_tcp(DEAF_PORT), SZ_256K);
+	say_and_hang_up(dial(SOCK_DGRAM, 0, SILENT, DEAF_PORT), PAYLOAD);
+	if (multipath)
+		say_and_hang_up(dial(SOCK_STREAM, IPPROTO_MPTCP, INADDR_LOOPBACK, DEAF_PORT), SZ_256K);
 	if (leak) {
 		leak_packet_reference();
 		leak_page_reference();
 		leak_in_transmit();
 		leak_in_protocol();
+		leak_in_handler();
+		leak_from_own_socket();
 		forget_to_hang_up();
+		forget_closing_connections();
 		forget_a_socket_reference();
 	}
 	return 0;
@@ -286,8 +382,14 @@ static void setup(struct net_device *dev)
 
 static int __init courier_init(void)
 {
+	int err;
+
+	__skb_queue_head_init(&forgotten);
 	dev = alloc_netdev(0, "courier0", NET_NAME_PREDICTABLE, setup);
-	return register_netdev(dev);
+	rtnl_lock();
+	err = register_netdevice(dev) ?: netdev_rx_handler_register(dev, inspect, NULL);
+	rtnl_unlock();
+	return err;
 }
 module_init(courier_init);
 

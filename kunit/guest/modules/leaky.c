@@ -5,6 +5,8 @@
  */
 #include <linux/cpu.h>
 #include <linux/device.h>
+#include <linux/dma-mapping.h>
+#include <linux/dmapool.h>
 #include <linux/fs.h>
 #include <linux/idr.h>
 #include <linux/irq_work.h>
@@ -147,6 +149,25 @@ static void leak_percpu(void)
 	planted(direct, percpu, 1, 64 * num_possible_cpus());
 }
 
+/* The kernel leaves the pages of a pool that is destroyed while busy. */
+static void leak_dma_blocks(void)
+{
+	struct device *dev = root_device_register(KBUILD_MODNAME);
+	struct dma_pool *pool;
+	dma_addr_t dma;
+	void *block;
+
+	WARN_ON(dma_coerce_mask_and_coherent(dev, DMA_BIT_MASK(64)));
+	pool = dma_pool_create("leaky", dev, 96, 8, 0);
+	lose(dma_pool_alloc(pool, GFP_KERNEL, &dma));
+	lose(dma_pool_zalloc(pool, GFP_KERNEL, &dma));
+	block = dma_pool_alloc(pool, GFP_KERNEL, &dma);
+	dma_pool_free(pool, block, dma);
+	dma_pool_destroy(pool);
+	root_device_unregister(dev);
+	planted(direct, dma, 2, 2 * 96);
+}
+
 static void leak_kernel_object(void)
 {
 	lose(mempool_create_kmalloc_pool(1, 72));
@@ -164,6 +185,28 @@ static long leak_in_tail_call(void *unused)
 {
 	planted(direct, slab, 1, 55);
 	return (long)kmalloc(55, GFP_KERNEL);
+}
+
+/* Like anything inline, these have no place for ftrace. */
+static notrace long leak_in_tail_call_untraced(void *unused)
+{
+	planted(direct, slab, 1, 57);
+	return (long)kmalloc(57, GFP_KERNEL);
+}
+
+static notrace long leak_in_tail_call_by_pointer(void *unused)
+{
+	char *(*duplicate)(const char *text, gfp_t gfp) = kstrdup;
+
+	OPTIMIZER_HIDE_VAR(duplicate);
+	planted(direct, slab, 1, 5);
+	return (long)duplicate("lost", GFP_KERNEL);
+}
+
+static notrace void leak_in_tail_call_in_interrupt(struct irq_work *work)
+{
+	planted(direct, slab, 1, 4);
+	kmemdup_nul("lost", 3, GFP_ATOMIC);
 }
 
 static noinline long leak_after_two_tail_calls(void)
@@ -192,9 +235,14 @@ static int recurse_by_tail_call(int id, void *entry, void *idr)
 
 static void make_tail_calls(void)
 {
+	static DEFINE_IRQ_WORK(work, leak_in_tail_call_in_interrupt);
 	static DEFINE_IDR(idr);
 
 	work_on_cpu(0, leak_in_tail_call, NULL);
+	work_on_cpu(0, leak_in_tail_call_untraced, NULL);
+	work_on_cpu(0, leak_in_tail_call_by_pointer, NULL);
+	irq_work_queue(&work);
+	irq_work_sync(&work);
 	work_on_cpu(0, first_tail_call, NULL);
 	idr_alloc(&idr, &idr, 0, 0, GFP_KERNEL);
 	idr_for_each(&idr, recurse_by_tail_call, &idr);
@@ -205,7 +253,7 @@ static void (*routes[])(void) = {
 	leak_kmalloc, leak_large, leak_strings, leak_from_cache, leak_bulk, leak_grown_in_place,
 	leak_moved, leak_devm, leak_skb, leak_kvmalloc_small, leak_pages, leak_exact_pages,
 	leak_split_pages, leak_bulk_pages, leak_vmalloc, leak_kvmalloc_huge, leak_percpu,
-	leak_kernel_object, make_tail_calls,
+	leak_dma_blocks, leak_kernel_object, make_tail_calls,
 };
 
 static int __init leak_in_init(void)
@@ -226,7 +274,8 @@ module_init(leak_in_init);
 static void __exit leak_in_exit(void)
 {
 	lose(kmalloc(13, GFP_KERNEL));
-	planted(direct, slab, 1, 13);
+	planted(direct, slab, 2, 13 + 3);
+	kmemdup_nul("in a tail call", 2, GFP_KERNEL);
 }
 module_exit(leak_in_exit);
 
