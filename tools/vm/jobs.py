@@ -8,6 +8,7 @@ from guest import Guest
 
 STOCK = ("6.1", "6.12", "6.12-rt")
 DEBUG = ("debug", "debug-rt", "kcsan")
+BUILT = (*DEBUG, "frame-pointers")
 EXAMPLE = ("Documentation/examples",)
 BENCH = ("kunit/bench",)
 ALL_MODULES = ("kunit/guest/modules", *EXAMPLE)
@@ -62,7 +63,9 @@ def differ(kernel: str, captures: int) -> Guest:
 
 
 def stock_modules(kernel: str) -> Guest:
-    return Guest(kernel, "stock.sh " + " ".join(CLEAN), (), drivers=HELPERS + CLEAN,
+    # The kernels that we build have the first ten, with their helpers built in.
+    helpers, modules = (HELPERS, CLEAN) if kernel in STOCK else ((), CLEAN[:10])
+    return Guest(kernel, "stock.sh " + " ".join(modules), (), drivers=helpers + modules,
                  programs=("/sbin/ip",))
 
 
@@ -81,8 +84,7 @@ def hardware(kernel: str) -> Guest:
 
 
 def packets(kernel: str) -> Guest:
-    return Guest(kernel, "packets.sh", drivers=("veth",) if kernel in STOCK else (),
-                 programs=("kunit/guest/deaf.c",))
+    return Guest(kernel, "packets.sh", drivers=("veth",), programs=("kunit/guest/deaf.c",))
 
 
 def command_line(kernel: str) -> list[Part]:
@@ -111,7 +113,7 @@ JOBS = [
     *(Job(f"names-{k}", "test", Guest(k, "names.sh 20")) for k in STOCK),
     *(Job(f"ledger-{k}", "test", Guest(k, "ledger.sh")) for k in STOCK),
     *(Job(f"watch-{k}", "test", Guest(k, "watch.sh")) for k in STOCK),
-    *(Job(f"packets-{k}", "test" if k == "6.12" else "slow", packets(k)) for k in STOCK + DEBUG),
+    *(Job(f"packets-{k}", "test" if k == "6.12" else "slow", packets(k)) for k in STOCK + BUILT),
     *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
     *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 
@@ -119,7 +121,7 @@ JOBS = [
 
     Job("cli-fuzz", "evidence", ("make", "-s", "-C", "kunit/tools", "fuzz"), CLANG, needs=("tool",)),
     *(Job(f"stock-{k}", "evidence" if k == "6.12" else "slow", stock_modules(k), ("iproute2",))
-      for k in STOCK),
+      for k in STOCK + BUILT),
     Job("flood", "evidence", Guest("6.12", "flood.sh 600000 500000")),
     *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
     Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
@@ -137,8 +139,10 @@ JOBS = [
     Job("failing", "slow", Guest("debug", "failing.sh", edit=FAILING)),
     Job("debugfs-debug", "slow", Guest("debug", "debugfs.sh 5000")),
     Job("names-debug", "slow", Guest("debug", "names.sh 20")),
-    *(Job(f"watch-{k}", "slow", Guest(k, "watch.sh")) for k in DEBUG),
+    *(Job(f"watch-{k}", "slow", Guest(k, "watch.sh")) for k in BUILT),
     *(Job(f"flood-{k}", "slow", Guest(k, "flood.sh 10000000 1000000")) for k in STOCK),
+    *(Job(f"flood-{k}", "", Guest(k, "flood.sh 10000000 1000000", memory=3072), timeout=3600)
+      for k in DEBUG),
     *(Job(f"null_blk-{k}", "slow", Guest(k, "null_blk.sh", (), ("null_blk",))) for k in STOCK),
     *(Job(f"trace-{k}", "slow", Guest(k, "trace.sh 5000", ALL_MODULES, tool=True)) for k in DEBUG),
     *(Job(f"trace-million-{k}", "slow", Guest(k, "trace.sh 1000000", ALL_MODULES, tool=True))

@@ -45,9 +45,10 @@ ROWS = {
     "6.12": Row("linux-headers-6.12-amd64"),
     "6.12-rt": Row("linux-headers-6.12-rt-amd64"),
     "uml": Row("linux-source-6.12", UML, "uml"),
-    "debug": Row("linux-source-6.12", AMD64, "pc amd64 debug preempt"),
-    "debug-rt": Row("linux-source-6.12", AMD64, "pc amd64 debug rt"),
-    "kcsan": Row("linux-source-6.12", AMD64, "pc amd64 kcsan preempt"),
+    "debug": Row("linux-source-6.12", AMD64, "pc amd64 drivers debug preempt"),
+    "debug-rt": Row("linux-source-6.12", AMD64, "pc amd64 drivers debug rt"),
+    "kcsan": Row("linux-source-6.12", AMD64, "pc amd64 drivers kcsan preempt"),
+    "frame-pointers": Row("linux-source-6.12", AMD64, "pc amd64 drivers frame-pointers"),
     "arm64": Row("linux-source-6.12", ARM64, "arm64 preempt"),
     "i386": Row("linux-source-6.12", I386, "pc i386 preempt"),
     "newest": Row("linux-source", AMD64, "pc amd64 preempt newest", "trixie-backports"),
@@ -152,6 +153,7 @@ def built(name: str, row: Row) -> Kernel:
             raise Failure(f"{name} did not take {' '.join(sorted(lost))}")
         step(f"building the {name} kernel (some minutes, once)", *make,
              Path(row.arch.image).name, "modules")
+        step("installing its modules", *make, f"INSTALL_MOD_PATH={path}", "modules_install")
 
     root = cached(name, fill, "\n".join(wanted))
     return Kernel(name, row.arch, root / row.arch.image, root, root)
