@@ -8,3 +8,8 @@ sdepot-symvers := $(firstword $(wildcard $(sdepot-include)../Module.symvers \
 
 ccflags-y += -I$(sdepot-include)
 KBUILD_EXTRA_SYMBOLS += $(sdepot-symvers)
+
+# Or a driver would keep the symbol versions of an older sdepot, and be refused at load.
+ifdef KBUILD_EXTMOD
+$(KBUILD_EXTMOD)/Module.symvers: $(sdepot-symvers)
+endif
