@@ -65,5 +65,7 @@ use_mptsas() { soon scsi_disk mptsas; }
 use_snd_intel8x0() { sound ICH; }
 use_virtio_console() { soon sh -c "ls /dev/vport*"; }
 use_virtio_input() { grep 'Virtio Keyboard' /proc/bus/input/devices; }
+use_uas() { soon scsi_disk uas; }
+use_snd_usb_audio() { sound USB-Audio; }
 
 all_are_clean "$@"

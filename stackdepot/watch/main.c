@@ -163,13 +163,13 @@ static void watch_exit(void)
 	kernel_param_lock(THIS_MODULE);
 	running = false;
 	kernel_param_unlock(THIS_MODULE);
-	/* Only now, since a watch that is starting counts on the notifier to hold its module. */
-	watch_leave_modules();
 
 	mutex_lock(&watch_lock);
 	list_for_each_entry_safe(watch, next, &watch_list, node)
 		watch_destroy(watch);
 	mutex_unlock(&watch_lock);
+	/* Only now, since a watch counts on the notifier to hold its module. */
+	watch_leave_modules();
 }
 module_exit(watch_exit);
 

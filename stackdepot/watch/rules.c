@@ -59,16 +59,21 @@ static const struct rule {
 		    "blkg_alloc", "blkg_create", "memcg_list_lru_alloc", "expand_one_shrinker_info",
 		    "expand_shrinker_info", "pte_alloc_kernel", "pmd_alloc", "pud_alloc",
 		    "p4d_alloc", "change_page_attr*") },
-	/* IMA's measurements, and the drivers/ folder of another module that the driver names. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS("ima_*", "kobject_create_and_add<module_add_driver") },
+	/* What taking something back leaves for the others, such as a shorter list of hooks. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS("*unregister*", "*deregister*", "nf_hook_entries_try_*") },
+	/* What a subsystem sets up for itself when a driver first comes by. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("ima_*", "ipmi_init_msghandler", "kobject_create_and_add<module_add_driver") },
 	/* What a device, an interrupt, a console or the firmware keeps from its first use on. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("msi_setup_device_data", "msi_create_device_irq_domain",
 		    "device_wakeup_enable", "wakeup_sysfs_add", "mp_map_pin_to_irq",
 		    "register_irq_proc", "do_take_over_console", "vc_do_resize",
 		    "acpi_ns_evaluate") },
-	/* A USB host's rings and spare descriptors, which stay with the endpoint. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS("usb_hcd_submit_urb") },
+	/* A USB device's endpoints, and its host's rings and spare descriptors for them. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("usb_hcd_submit_urb", "usb_set_interface", "usb_alloc_streams",
+		    "usb_reset_configuration", "usb_reset_device") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* The memory of the calling process, and the caches of file systems. */

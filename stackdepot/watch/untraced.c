@@ -16,20 +16,25 @@
 struct breakpoint {
 	struct kprobe probe;
 	struct watch *watch;
+	bool from_inside, from_outside;	/* the module, it was seen to be called */
 };
 
-/* Symbols that are not called as functions are, or that serve only KASAN or tracepoints. */
+/* Symbols that are no callbacks: parts and clones, or what serves only KASAN or tracepoints. */
 static const char * const ignored[] = {
-	"*.cold*", "__pfx_*", "__cfi_*", "__SCT__*", "_sub_[ID]_*", "asan.module_*",
-	"__bpf_trace_*", "perf_trace_*", "trace_*",
+	"*.cold*", "*.constprop.*", "*.isra.*", "*.part.*", "__pfx_*", "__cfi_*", "__SCT__*",
+	"_sub_[ID]_*", "asan.module_*", "__bpf_trace_*", "perf_trace_*", "trace_*",
 };
 
 static int on_breakpoint(struct kprobe *probe, struct pt_regs *regs)
 {
-	struct watch *watch = container_of(probe, struct breakpoint, probe)->watch;
+	struct breakpoint *at = container_of(probe, struct breakpoint, probe);
 
-	if (!watch_owns(watch, *(unsigned long *)regs->sp))
-		tailcalls_expect(watch, regs, true);
+	if (watch_owns(at->watch, *(unsigned long *)regs->sp)) {
+		WRITE_ONCE(at->from_inside, true);
+	} else {
+		WRITE_ONCE(at->from_outside, true);
+		tailcalls_expect(at->watch, regs, true);
+	}
 	return 0;
 }
 
@@ -106,17 +111,18 @@ static bool needs_probe(const struct watch *watch, const struct module *mod, con
  * To register a probe, the kernel decodes all that lies before the next symbol. After the last
  * function that is padding, in which it can run off the final page and oops.
  */
-static bool is_last(const struct watch *watch, const struct mod_kallsyms *table, unsigned long ip)
+static bool is_risky(const struct watch *watch, const struct mod_kallsyms *table, unsigned long ip)
 {
 	const struct watch_text *text = in_text(&watch->text, ip + 1) ? &watch->text :
 									&watch->init_text;
 	const Elf_Sym *sym;
+	u8 beyond;
 
 	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++)
 		if (ELF_ST_TYPE(sym->st_info) == STT_FUNC && sym->st_value > ip &&
 		    in_text(text, sym->st_value + MAX_INSN_SIZE))
 			return false;
-	return true;
+	return get_kernel_nofault(beyond, (u8 *)text->start + text->size + MAX_INSN_SIZE);
 }
 
 /* The section of the module's exit, if that is __exit. exit.c sees to all that is there. */
@@ -162,7 +168,7 @@ void untraced_follow(struct watch *watch, const struct module *mod)
 		const char *name = table->strtab + sym->st_name;
 
 		if (sym->st_shndx != exit && needs_probe(watch, mod, sym, name) &&
-		    (is_last(watch, table, sym->st_value) || add_probe(watch, sym->st_value))) {
+		    (is_risky(watch, table, sym->st_value) || add_probe(watch, sym->st_value))) {
 			pr_err("%s: cannot probe %s, which may hide a leak\n", watch->name, name);
 			atomic_long_inc(&watch->missed);
 		}
@@ -173,10 +179,13 @@ void untraced_leave(struct watch *watch)
 {
 	unregister_kprobes(watch->breakpoints, watch->nr_breakpoints);
 	while (watch->nr_breakpoints) {
-		struct kprobe *probe = watch->breakpoints[--watch->nr_breakpoints];
+		struct breakpoint *old = container_of(watch->breakpoints[--watch->nr_breakpoints],
+						      struct breakpoint, probe);
 
-		atomic_long_add(probe->nmissed, &watch->missed);
-		kfree(container_of(probe, struct breakpoint, probe));
+		/* A busy helper is sure to be skipped at times, but its caller is on the stack. */
+		if (old->from_outside || !old->from_inside)
+			atomic_long_add(old->probe.nmissed, &watch->missed);
+		kfree(old);
 	}
 	kvfree(watch->breakpoints);
 	watch->breakpoints = NULL;

@@ -29,6 +29,8 @@ DEVICES = {
     "ehci_pci": "usb-ehci", "mptsas": "mptsas1068,id=mpt scsi-hd,drive=disk3,bus=mpt.0,wwn=1",
     "snd_intel8x0": "AC97,audiodev=mute", "virtio_console": "virtio-serial-pci virtserialport",
     "virtio_input": "virtio-keyboard-pci",
+    "uas": "usb-uas,id=uas,bus=xhci.0 scsi-hd,drive=disk4,bus=uas.0,scsi-id=0,lun=0",
+    "snd_usb_audio": "usb-audio,audiodev=mute,bus=xhci.0",
 }
 
 
@@ -71,7 +73,7 @@ def stock_modules(kernel: str) -> Guest:
 
 def hardware(kernel: str) -> Guest:
     options = ["-machine q35 -audiodev none,id=mute"]
-    options += [f"-blockdev null-co,node-name=disk{n},size={32 << 20},read-zeroes=on" for n in range(4)]
+    options += [f"-blockdev null-co,node-name=disk{n},size={32 << 20},read-zeroes=on" for n in range(5)]
     options += [f"-device {device}" for device in " ".join(DEVICES.values()).split()]
     for n, card in enumerate(2 * list(CARDS.values())):
         options += [f"-netdev hubport,id=wire{n},hubid={n % len(CARDS)}",

@@ -10,6 +10,7 @@
 #include <linux/netdevice.h>
 #include <linux/vmalloc.h>
 #include <net/netns/generic.h>
+#include <trace/events/kmem.h>
 
 #define NR_PERNET 40	/* more than the shared table has room for */
 
@@ -171,6 +172,18 @@ static void grow_a_shared_table(void)
 		unregister_pernet_subsys(&ops[i]);
 }
 
+static void on_kfree(void *data, unsigned long site, const void *addr)
+{
+}
+
+/* The watcher's own probe remains, in an array that the removal has to make. */
+static void leave_a_shared_list(void)
+{
+	WARN_ON(register_trace_kfree(on_kfree, NULL));
+	unregister_trace_kfree(on_kfree, NULL);
+	tracepoint_synchronize_unregister();
+}
+
 static LLIST_HEAD(doomed);
 
 static void free_doomed(void *unused)
@@ -230,6 +243,7 @@ static int __init tidy_init(void)
 	free_other_kinds();
 	free_skbs();
 	grow_a_shared_table();
+	leave_a_shared_list();
 	free_in_interrupts();
 	return 0;
 }
