@@ -62,11 +62,14 @@ static inline void *sdepot_module_text(const struct module *mod, bool init, unsi
 #endif
 }
 
+static inline unsigned long sdepot_module_exit(const struct module *mod)
+{
 #ifdef CONFIG_MODULE_UNLOAD
-#define sdepot_module_exit(mod) ((unsigned long)(mod)->exit)
+	return (unsigned long)mod->exit;
 #else
-#define sdepot_module_exit(mod) 0UL
+	return 0;
 #endif
+}
 
 #if SDEPOT_BEFORE(6, 2) || !defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define SDEPOT_FTRACE_ARGS		FTRACE_OPS_FL_SAVE_REGS
