@@ -8,6 +8,8 @@ import subprocess
 import threading
 from dataclasses import dataclass, field
 
+BOOTED = "sdepot: booted"
+BOOT_TIMEOUT = 150
 END = "sdepot: end of job"
 ALARM = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|INFO: (possible|task|rcu|trying)"
                    r"|general protection|kmemleak: \d+ new")
@@ -25,9 +27,9 @@ class Verdict:
         self.failures += other.failures
 
 
-def run(argv: list[str], timeout: int, echo: bool = True) -> list[str]:
+def run(argv: list[str], timeout: int, echo: bool = True, boots: bool = False) -> list[str]:
     """The lines that a command printed before it ended or was killed for taking too long."""
-    lines = []
+    lines: list[str] = []
     # UML signals its whole process group when it ends.
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
                           stderr=subprocess.STDOUT, errors="replace",
@@ -36,15 +38,21 @@ def run(argv: list[str], timeout: int, echo: bool = True) -> list[str]:
             if child.poll() is None:
                 os.killpg(child.pid, signal.SIGKILL)
 
-        timer = threading.Timer(timeout, kill)
-        timer.start()
+        def watch_boot() -> None:
+            if boots and BOOTED not in lines:
+                kill()
+
+        timers = threading.Timer(timeout, kill), threading.Timer(BOOT_TIMEOUT, watch_boot)
+        for timer in timers:
+            timer.start()
         try:
             for line in child.stdout or ():
                 lines.append(line.rstrip())
-                if echo and lines[-1] != END:
+                if echo and lines[-1] not in (BOOTED, END):
                     print(lines[-1], flush=True)
         finally:
-            timer.cancel()
+            for timer in timers:
+                timer.cancel()
             kill()
     return lines
 
