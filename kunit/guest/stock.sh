@@ -143,5 +143,126 @@ use_softdog() {
 	echo V >/dev/watchdog
 }
 
+use_raid1() {
+	local md=/sys/block/md0/md disk
+	echo md0 >/sys/module/md_mod/parameters/new_array
+	echo raid1 >$md/level
+	echo none >$md/metadata_version
+	echo 2 >$md/raid_disks
+	for disk in 0 1; do
+		cat /sys/block/ram$disk/dev >$md/new_dev
+		echo $disk >$md/dev-ram$disk/slot
+	done
+	echo 4096 >$md/component_size
+	echo active >$md/array_state
+	blocks /dev/md0
+	echo clear >$md/array_state
+}
+
+use_mtdram() {
+	blocks /dev/mtdblock0
+}
+
+use_sch_htb() {
+	ip link add d1 type dummy
+	/host/sbin/tc qdisc add dev d1 root handle 1: htb default 1
+	/host/sbin/tc class add dev d1 parent 1: classid 1:1 htb rate 1mbit
+	traffic d1
+	ip link del d1
+}
+
+use_netconsole() {
+	local target=/sys/kernel/config/netconsole/log
+	ip link add d2 type dummy
+	traffic d2
+	mount -t configfs none /sys/kernel/config
+	mkdir $target
+	echo d2 >$target/dev_name
+	echo 10.9.0.2 >$target/remote_ip
+	echo 1 >$target/enabled
+	echo '<3>sent by netconsole' >/dev/kmsg
+	rmdir $target
+	umount /sys/kernel/config
+	ip link del d2
+}
+
+use_snd_aloop() {
+	cat /proc/asound/Loopback/cable#0 /proc/asound/Loopback/pcm0p/info
+	true </dev/snd/controlC1
+}
+
+use_bfq() {
+	image
+	losetup /dev/loop7 /tmp/disk
+	echo bfq >/sys/block/loop7/queue/scheduler
+	blocks /dev/loop7
+	echo none >/sys/block/loop7/queue/scheduler
+	losetup -d /dev/loop7
+}
+
+use_tcp_bbr() {
+	echo bbr >/proc/sys/net/ipv4/tcp_congestion_control
+	httpd -p 127.0.0.1:80 -h /bin
+	wget -O /dev/null http://127.0.0.1/busybox
+	killall httpd
+	echo cubic >/proc/sys/net/ipv4/tcp_congestion_control
+}
+
+use_br_netfilter() {
+	use_bridge
+	ip link del br0
+}
+
+use_pktgen() {
+	ip link add d3 up type dummy
+	echo add_device d3 >/proc/net/pktgen/kpktgend_0
+	echo count 100 >/proc/net/pktgen/d3
+	echo start >/proc/net/pktgen/pgctrl
+	grep 'pkts-sofar: 100' /proc/net/pktgen/d3
+	ip link del d3
+}
+
+use_vcan() {
+	ip link add can0 up type vcan
+}
+
+use_usbmon() {
+	exec 4</dev/usbmon0
+	echo 0 >/sys/bus/usb/devices/usb1/authorized
+	echo 1 >/sys/bus/usb/devices/usb1/authorized
+	exec 4<&-
+}
+
+use_esp4() {
+	local ends='src 127.0.0.1 dst 127.0.0.1'
+	# shellcheck disable=SC2086
+	{
+		ip xfrm state add $ends proto esp spi 1 enc cipher_null '' auth digest_null ''
+		ip xfrm policy add $ends dir out tmpl proto esp
+	}
+	echo 0 >/proc/sys/net/ipv4/conf/lo/disable_xfrm
+	ping -q -c 2 -i 0.05 -W 1 127.0.0.1 || true
+	ip -s xfrm state | grep '[1-9](packets)'
+	ip xfrm policy flush
+	ip xfrm state flush
+}
+
+use_autofs4() {
+	mount -t autofs -o fd=1,minproto=5,maxproto=5 none /mnt | true
+	mkdir /mnt/key
+	umount /mnt
+}
+
+use_msr() {
+	dd if=/dev/cpu/0/msr of=/dev/null bs=8 count=1 skip=2
+}
+
+use_macvlan() {
+	ip link add d4 up type dummy
+	ip link add m0 link d4 type macvlan mode bridge
+	traffic m0
+	ip link del d4
+}
+
 mkdir /mnt
 all_are_clean "$@"

@@ -51,7 +51,7 @@ static const struct rule {
 		    "xas_nomem", "mas_alloc_nodes", "ida_alloc_range", "alloc_vmap_area",
 		    "new_vmap_block", "napi_skb_cache_get", "page_frag_alloc*",
 		    "page_frag_cache_refill", "alloc_pages*<napi_alloc_skb", "skb_page_frag_refill",
-		    "fill_pool", "debug_objects_fill_pool", "kvfree_call_rcu") },
+		    "fill_pool", "debug_objects_fill_pool", "kvfree_call_rcu", "refill_skbs") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init",
@@ -82,6 +82,10 @@ static const struct rule {
 		    "filemap_add_folio", "page_cache_ra_*", "shmem_get_folio*", "lookup_slow",
 		    "lookup_open", "d_alloc_parallel", "alloc_pipe_info", "alloc_io_context",
 		    "ioc_find_get_icq", "expand_files") },
+	/* What another driver or a file system makes of the data that it is handed. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("submit_bio*", "blk_flush_plug", "dev_queue_xmit", "dev_hard_start_xmit",
+		    "kernel_write*", "vfs_*write*", "console_flush_all") },
 	/* What the network stack makes of a packet or a route, and news that awaits its reader. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",

@@ -16,8 +16,12 @@ WORK = ("crc32c_generic", "ext4", "loop")
 # Stock modules that the watcher must find clean, and those that they would load on demand.
 CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
               "zram scsi_debug snd_dummy wireguard dummy_hcd "
-              "vgem i2c_stub mac80211_hwsim binfmt_misc softdog".split())
-HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev")
+              "vgem i2c_stub mac80211_hwsim binfmt_misc softdog "
+              "raid1 mtdram sch_htb netconsole snd_aloop "
+              "bfq tcp_bbr br_netfilter pktgen vcan "
+              "usbmon esp4 autofs4 msr macvlan".split())
+HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev", "mtdblock",
+           "xfrm_user", "authenc", "crypto_null")
 # Likewise drivers of hardware, each with the devices that QEMU emulates for it.
 CARDS = {"e1000e": "e1000e", "igb": "igb", "virtio_net": "virtio-net-pci", "pcnet32": "pcnet"}
 DEVICES = {
@@ -64,11 +68,10 @@ def differ(kernel: str, captures: int) -> Guest:
                  programs=("kunit/guest/bpf_churn.c",))
 
 
-def stock_modules(kernel: str) -> Guest:
-    # The kernels that we build have the first ten, with their helpers built in.
-    helpers, modules = (HELPERS, CLEAN) if kernel in STOCK else ((), CLEAN[:10])
-    return Guest(kernel, "stock.sh " + " ".join(modules), (), drivers=helpers + modules,
-                 programs=("/sbin/ip",))
+def stock_modules(kernel: str, modules: tuple[str, ...]) -> Guest:
+    return Guest(kernel, "stock.sh " + " ".join(modules), (),
+                 drivers=(HELPERS if kernel in STOCK else ()) + modules,
+                 programs=("/sbin/ip", "/sbin/tc"), cmdline="bdev_allow_write_mounted=1")
 
 
 def hardware(kernel: str) -> Guest:
@@ -122,8 +125,7 @@ JOBS = [
     *(Job(f"viewers-{k}", "viewers", viewers(k)) for k in STOCK),
 
     Job("cli-fuzz", "evidence", ("make", "-s", "-C", "kunit/tools", "fuzz"), CLANG, needs=("tool",)),
-    *(Job(f"stock-{k}", "evidence" if k == "6.12" else "slow", stock_modules(k), ("iproute2",))
-      for k in STOCK + BUILT),
+    Job("stock", "evidence", stock_modules("6.12", CLEAN[:20]), ("iproute2",)),
     Job("flood", "evidence", Guest("6.12", "flood.sh 600000 500000")),
     *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
     Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
@@ -137,6 +139,8 @@ JOBS = [
     Job("sanitizers", "evidence", userspace("check"), CLANG),
     Job("model", "evidence", ("kunit/model/check",), ("spin", "gcc")),
 
+    *(Job(f"stock-{k}", "slow", stock_modules(k, CLEAN if k in STOCK else CLEAN[:10]), ("iproute2",))
+      for k in STOCK + BUILT),
     *(Job(f"hardware-{k}", "slow", hardware(k), ("iproute2",)) for k in STOCK),
     Job("failing", "slow", Guest("debug", "failing.sh", edit=FAILING)),
     Job("debugfs-debug", "slow", Guest("debug", "debugfs.sh 5000")),
