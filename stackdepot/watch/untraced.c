@@ -163,6 +163,9 @@ void untraced_follow(struct watch *watch, const struct module *mod)
 	int exit = exit_section(mod, table);
 	const Elf_Sym *sym;
 
+	/* Our own handlers call the depot, which cannot go before us and needs no verdict. */
+	if (within_module((unsigned long)sdepot_ledger_add, mod))
+		return;
 	watch->breakpoints = kvmalloc_array(table->num_symtab, sizeof(void *), GFP_KERNEL);
 	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++, cond_resched()) {
 		const char *name = table->strtab + sym->st_name;
