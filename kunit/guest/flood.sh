@@ -31,6 +31,9 @@ load sdepot
 load sdepot_watch 'modules=*'
 load flood total="$1" live="$2" burst=10000
 check nothing_is_lost "$2"
-check an_allocation_costs_at_most_48_bytes
+# kmemleak adds hidden allocations of its own to each, which need entries too.
+if [ ! -e /sys/kernel/debug/kmemleak ]; then
+	check an_allocation_costs_at_most_48_bytes
+fi
 check all_is_given_back
 rmmod sdepot_watch sdepot

@@ -264,5 +264,29 @@ use_macvlan() {
 	ip link del d4
 }
 
+use_ubi() {
+	grep '[1-9]' /sys/class/ubi/ubi0/avail_eraseblocks
+	true </dev/ubi0
+}
+
+use_sg() {
+	true <>/dev/sg0
+}
+
+use_snd_seq() {
+	exec 4<>/dev/snd/seq
+	grep 'Client 128' /proc/asound/seq/clients
+	exec 4<&-
+}
+
+use_vhost_net() {
+	true <>/dev/vhost-net
+}
+
+use_geneve() {
+	ip link add g0 type geneve id 1 remote 127.0.0.2
+	traffic g0
+}
+
 mkdir /mnt
 all_are_clean "$@"

@@ -19,7 +19,8 @@ CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
               "vgem i2c_stub mac80211_hwsim binfmt_misc softdog "
               "raid1 mtdram sch_htb netconsole snd_aloop "
               "bfq tcp_bbr br_netfilter pktgen vcan "
-              "usbmon esp4 autofs4 msr macvlan".split())
+              "usbmon esp4 autofs4 msr macvlan "
+              "ubi sg snd_seq vhost_net geneve".split())
 HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev", "mtdblock",
            "xfrm_user", "authenc", "crypto_null")
 # Likewise drivers of hardware, each with the devices that QEMU emulates for it.
