@@ -48,7 +48,7 @@ unsigned int exit_find_lost(const unsigned long *frames, unsigned int nr, unsign
 	for_each_active_watch(watch) {
 		const struct module *mod = READ_ONCE(watch->mod);
 
-		if (mod && READ_ONCE(watch->remover) == current &&
+		if (mod && READ_ONCE(watch->remover) == current && in_task() &&
 		    READ_ONCE(mod->state) == MODULE_STATE_GOING && sdepot_module_exit(mod)) {
 			*ip = sdepot_module_exit(mod) + 1;
 			return place_of_exit(watch, frames, nr);

@@ -149,7 +149,7 @@ unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr)
 		restored++;
 	}
 	at = exit_find_lost(frames, nr, &ip);
-	return unlikely(at) && this_context(false) == TASK ? insert(frames, nr, at, ip) : nr;
+	return unlikely(at) ? insert(frames, nr, at, ip) : nr;
 }
 
 int tailcalls_attach(void)
