@@ -108,6 +108,18 @@ a_loaded_module_and_a_mark() {
 	is_clean puppet
 }
 
+only_a_forgotten_acpi_handler_is_a_leak() {
+	param sdepot_watch modules firmware
+	load firmware
+	rmmod firmware
+	is_clean firmware
+	load firmware leak=1
+	rmmod firmware
+	[ "$(cat "$D/watch.firmware/verdict")" = leaks ]
+	# Four handlers, and a lock for each of the two of an address space.
+	[ "$(stat_of watch.firmware indirect_allocs)" = 6 ]
+}
+
 a_lost_record_is_never_clean() {
 	param sdepot_watch max_mib 1
 	param sdepot_watch modules flood
@@ -156,6 +168,7 @@ check names_are_taken_as_typed
 check results_stay_until_cleared
 check nothing_is_attached_when_nothing_is_watched
 check a_loaded_module_and_a_mark
+check only_a_forgotten_acpi_handler_is_a_leak
 check a_lost_record_is_never_clean
 check a_missed_probe_is_never_clean
 check the_graph_tracer_spoils_no_stack

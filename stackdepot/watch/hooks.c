@@ -149,7 +149,8 @@ static FTRACE_HOOK(on_kvfree_rcu)
 							sdepot_ftrace_arg(regs, 1)));
 }
 
-static __maybe_unused FTRACE_HOOK(on_block_free)
+/* A DMA pool takes its block back, or an ACPI node an object that it will keep for good. */
+static __maybe_unused FTRACE_HOOK(on_second_taken)
 {
 	freed_slab((void *)sdepot_ftrace_arg(regs, 1));
 }
@@ -232,7 +233,10 @@ static struct function_hook {
 	{ "find_module_all", on_module_lookup },
 #endif
 #ifdef CONFIG_HAS_DMA
-	{ "dma_pool_free", on_block_free },
+	{ "dma_pool_free", on_second_taken },
+#endif
+#ifdef CONFIG_ACPI
+	{ "acpi_ns_attach_object", on_second_taken },
 #endif
 #ifdef CONFIG_NET
 	{ SDEPOT_NAPI_KFREE_SKB, on_skb_cached },

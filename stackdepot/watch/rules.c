@@ -69,7 +69,7 @@ static const struct rule {
 	  FUNCTIONS("msi_setup_device_data", "msi_create_device_irq_domain",
 		    "device_wakeup_enable", "wakeup_sysfs_add", "mp_map_pin_to_irq",
 		    "register_irq_proc", "do_take_over_console", "vc_do_resize",
-		    "acpi_ns_evaluate", "acpi_install_*_handler") },
+		    "acpi_ns_evaluate") },
 	/* A USB device's endpoints, and its host's rings and spare descriptors for them. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("usb_hcd_submit_urb", "usb_set_interface", "usb_alloc_streams",
