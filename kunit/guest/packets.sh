@@ -26,7 +26,7 @@ references_to_it_are_leaks() {
 	[ "$(cat "$D/watch.courier/verdict")" = leaks ]
 	planted
 	# One of them needs a kernel with page pools.
-	[ "$(wc -l </tmp/planted)" = $((7 + $(grep -c ' page_pool_destroy$' /proc/kallsyms))) ]
+	[ "$(wc -l </tmp/planted)" = $((9 + $(grep -c ' page_pool_destroy$' /proc/kallsyms))) ]
 	sites courier courier | grep -Ev ' cached |^forget' | diff /tmp/planted -
 	[ "$(grep -A1 '^site .* indirect slab [1-9]' "$D/watch.courier/dump" | grep -c ' sk_prot_alloc')" = 4 ]
 }

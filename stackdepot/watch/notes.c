@@ -62,24 +62,43 @@ void packet_given(const struct sk_buff *skb, const struct net_device *dev, const
 	rcu_read_unlock_sched_notrace();
 }
 
-static void note_if_packet(struct watch *watch, const struct sk_buff *skb)
+/* Whether @skb, which may be any value, is a packet. If so, @links is a copy of its own. */
+static bool read_links(const struct watch *watch, const struct sk_buff *skb, struct list_head *links)
 {
 	ssize_t note = IS_ALIGNED((unsigned long)skb, KEY_ALIGN) ? note_of(watch, skb) : NOTE_NONE;
-	struct sk_buff *next;
+
+	return note > NOTE_NONE && note != NOTE_PIPE && !get_kernel_nofault(*links, &skb->list);
+}
+
+static void note_if_packet(struct watch *watch, const struct sk_buff *skb)
+{
+	struct list_head links;
 
 	/* One that is on a list is not being handed over, but was left in a register. */
-	if ((note == NOTE_MADE || note == NOTE_GIVEN) && !get_kernel_nofault(next, &skb->next) &&
-	    !next)
+	if (read_links(watch, skb, &links) && !links.next)
 		set_note(watch, skb, NOTE_TAKEN);
+}
+
+/* No packet can come twice, since each has to point back to the one before. */
+static void note_if_list(struct watch *watch, const void *prev, const struct sk_buff *skb)
+{
+	struct list_head links;
+
+	for (; read_links(watch, skb, &links) && links.prev == prev; skb = (void *)links.next) {
+		set_note(watch, skb, NOTE_TAKEN);
+		prev = skb;
+	}
 }
 
 /* Of a call into the driver. Every kind of protocol hook has the packet in one of these two. */
 void note_arguments(struct watch *watch, unsigned long first, unsigned long second)
 {
-	/* A receive handler gets the address of its caller's variable. */
+	struct sk_buff *skb = (void *)first;
+
+	/* Some get the address of their caller's variable: a pointer, or the head of a list. */
 	if (first - (unsigned long)__builtin_frame_address(0) < THREAD_SIZE &&
-	    get_kernel_nofault(first, (unsigned long *)first))
-		return;
-	note_if_packet(watch, (void *)first);
+	    !get_kernel_nofault(skb, (struct sk_buff **)first))
+		note_if_list(watch, (void *)first, skb);
+	note_if_packet(watch, skb);
 	note_if_packet(watch, (void *)second);
 }

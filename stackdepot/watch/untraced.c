@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A function that is inline or notrace has no place for ftrace, and can still be a
- * callback that ends in a tail call. The few that might get a breakpoint at their start.
+ * A function that is inline or notrace has no place for ftrace, and can still be a callback
+ * that is handed a packet or ends in a tail call. Any that might gets a breakpoint at its start.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "../compat.h"
 #include "watch.h"
 
 struct breakpoint {
@@ -33,6 +34,8 @@ static int on_breakpoint(struct kprobe *probe, struct pt_regs *regs)
 		WRITE_ONCE(at->from_inside, true);
 	} else {
 		WRITE_ONCE(at->from_outside, true);
+		note_arguments(at->watch, regs_get_kernel_argument(regs, 0),
+			       regs_get_kernel_argument(regs, 1));
 		tailcalls_expect(at->watch, regs, true);
 	}
 	return 0;
@@ -104,7 +107,9 @@ static bool needs_probe(const struct watch *watch, const struct module *mod, con
 	for (i = 0; i < ARRAY_SIZE(ignored); i++)
 		if (glob_match(ignored[i], name))
 			return false;
-	return may_jump_away((void *)sym->st_value, sym->st_size);
+	/* Only a module with an exit can have hooks to take packets by. */
+	return (sdepot_module_exit(mod) && in_text(&watch->text, sym->st_value + 1)) ||
+	       (IS_ENABLED(CONFIG_UNWINDER_ORC) && may_jump_away((void *)sym->st_value, sym->st_size));
 }
 
 /*

@@ -144,14 +144,12 @@ bool census_take(struct watch *watch);
 void callbacks_follow(struct watch *watch, const struct module *mod);
 void callbacks_leave(struct watch *watch);
 
-/* tailcalls.c, untraced.c and exit.c. A kernel with frame pointers makes no tail calls. */
+/* tailcalls.c and exit.c. A kernel with frame pointers makes no tail calls. */
 #ifdef CONFIG_UNWINDER_ORC
 int tailcalls_attach(void);
 void tailcalls_detach(void);
 void tailcalls_expect(struct watch *watch, struct pt_regs *regs, bool at_breakpoint);
 unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr);
-void untraced_follow(struct watch *watch, const struct module *mod);
-void untraced_leave(struct watch *watch);
 void exit_note_lookup(const char *name, size_t len);
 unsigned int exit_find_lost(const unsigned long *frames, unsigned int nr, unsigned long *ip);
 #else
@@ -159,6 +157,13 @@ static inline int tailcalls_attach(void) { return 0; }
 static inline void tailcalls_detach(void) {}
 static inline void tailcalls_expect(struct watch *watch, struct pt_regs *regs, bool at_breakpoint) {}
 static inline unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr) { return nr; }
+#endif
+
+/* untraced.c */
+#ifdef CONFIG_X86_64
+void untraced_follow(struct watch *watch, const struct module *mod);
+void untraced_leave(struct watch *watch);
+#else
 static inline void untraced_follow(struct watch *watch, const struct module *mod) {}
 static inline void untraced_leave(struct watch *watch) {}
 #endif

@@ -271,6 +271,59 @@ static noinline void leak_in_protocol(void)
 	planted(direct, slab, 4, 2 * (sizeof(struct sk_buff) + DATA_BYTES));
 }
 
+static void swallow_all(struct list_head *list, struct packet_type *type, struct net_device *first)
+{
+	struct sk_buff *skb, *next;
+
+	list_for_each_entry_safe(skb, next, list, list) {
+		skb_list_del_init(skb);
+		__skb_queue_tail(&forgotten, skb);
+	}
+}
+
+static noinline void leak_in_list(void)
+{
+	static struct packet_type type = {
+		.type = htons(ETH_P_802_EX1), .func = swallow, .list_func = swallow_all };
+	LIST_HEAD(list);
+	int i;
+
+	dev_add_pack(&type);
+	for (i = 0; i < 3; i++) {
+		struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+
+		skb->protocol = type.type;
+		skb->dev = init_net.loopback_dev;
+		list_add_tail(&skb->list, &list);
+	}
+	local_bh_disable();
+	netif_receive_skb_list(&list);
+	local_bh_enable();
+	dev_remove_pack(&type);
+	planted(direct, slab, 6, 3 * (sizeof(struct sk_buff) + DATA_BYTES));
+}
+
+/* Like anything inline, it has no place for ftrace. */
+static notrace int swallow_unseen(struct sk_buff *skb, struct net_device *dev,
+				  struct packet_type *type, struct net_device *first)
+{
+	__skb_queue_tail(&forgotten, skb);
+	return NET_RX_SUCCESS;
+}
+
+static noinline void leak_in_untraced_protocol(void)
+{
+	static struct packet_type type = { .type = htons(ETH_P_802_EX1), .func = swallow_unseen };
+	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+
+	skb->protocol = type.type;
+	skb->dev = init_net.loopback_dev;
+	dev_add_pack(&type);
+	receive_now(skb);
+	dev_remove_pack(&type);
+	planted(direct, slab, 2, sizeof(struct sk_buff) + DATA_BYTES);
+}
+
 /* It looks at every packet that we receive, and lets the unmarked ones pass. */
 static rx_handler_result_t inspect(struct sk_buff **skb)
 {
@@ -359,6 +412,8 @@ static int deliver(const char *text, const struct kernel_param *kp)
 		leak_page_reference();
 		leak_in_transmit();
 		leak_in_protocol();
+		leak_in_list();
+		leak_in_untraced_protocol();
 		leak_in_handler();
 		leak_from_own_socket();
 		forget_to_hang_up();
