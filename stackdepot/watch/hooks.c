@@ -50,9 +50,27 @@ static void on_kmalloc(void *data, unsigned long site, const void *addr, size_t 
 	took_slab(addr, asked);
 }
 
+/* kmemleak allocates for every allocation. The rules would hide that, but not its cost to us. */
+static bool is_kmemleak(unsigned long site, gfp_t gfp)
+{
+	static unsigned long known;
+	char name[32];
+
+	if (!IS_ENABLED(CONFIG_DEBUG_KMEMLEAK) || !(gfp & __GFP_NORETRY))
+		return false;
+	if (!READ_ONCE(known)) {
+		snprintf(name, sizeof(name), "%ps", (void *)site);
+		if (!strcmp(name, "mem_pool_alloc") || !strcmp(name, "__alloc_object"))
+			WRITE_ONCE(known, site);
+	}
+	return site == READ_ONCE(known);
+}
+
 static void on_kmem_cache_alloc(void *data, unsigned long site, const void *addr,
 				struct kmem_cache *cache, gfp_t gfp, int node)
 {
+	if (is_kmemleak(site, gfp))
+		return;
 	took_slab(addr, kmem_cache_size(cache));
 	if (is_for_packets(cache))
 		note_object(addr, NOTE_MADE);
