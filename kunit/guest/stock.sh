@@ -80,15 +80,18 @@ use_vfat() {
 	files /mnt
 }
 
+# The file system beneath stays mounted, with all that it has cached.
 use_overlay() {
-	mkdir -p /layers
-	mount -t tmpfs none /layers
-	mkdir /layers/lower /layers/upper /layers/work
+	if [ ! -d /layers ]; then
+		mkdir /layers
+		mke2fs /dev/ram2
+		mount -t ext4 /dev/ram2 /layers
+	fi
+	mkdir -p /layers/lower /layers/upper /layers/work
 	echo old >/layers/lower/file
 	mount -t overlay -o lowerdir=/layers/lower,upperdir=/layers/upper,workdir=/layers/work none /mnt
 	echo new >>/mnt/file
 	files /mnt
-	umount /layers
 }
 
 use_zram() {

@@ -108,6 +108,17 @@ a_loaded_module_and_a_mark() {
 	is_clean puppet
 }
 
+# The driver is called by a write to a file, whose own allocations are cached.
+the_whole_kernel_leaves_a_driver_its_own() {
+	load puppet
+	param sdepot_watch modules '*'
+	puppet create 0
+	sites '*' puppet | grep ' direct slab '
+	param sdepot_watch modules ''
+	puppet destroy
+	rmmod puppet
+}
+
 only_a_forgotten_acpi_handler_is_a_leak() {
 	param sdepot_watch modules firmware
 	load firmware
@@ -168,7 +179,10 @@ check names_are_taken_as_typed
 check results_stay_until_cleared
 check nothing_is_attached_when_nothing_is_watched
 check a_loaded_module_and_a_mark
-check only_a_forgotten_acpi_handler_is_a_leak
+check the_whole_kernel_leaves_a_driver_its_own
+if [ -e /sys/bus/acpi/devices/PNP0C0F:00 ]; then
+	check only_a_forgotten_acpi_handler_is_a_leak
+fi
 check a_lost_record_is_never_clean
 check a_missed_probe_is_never_clean
 check the_graph_tracer_spoils_no_stack

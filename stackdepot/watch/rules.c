@@ -45,13 +45,19 @@ static const struct rule {
 	  FUNCTIONS("do_kmem_cache_create", "kmem_cache_create<kmem_cache_create_usercopy",
 		    "kstrdup*<kmem_cache_create*") },
 
+	/* Exceptions to the wide patterns below: files, mounts and unfinished audit records. */
+	{ SDEPOT_INDIRECT, ANY,
+	  FUNCTIONS("alloc_empty_file<path_openat", "vfs_*mount", "vfs_get_tree", "vfs_*_fs_*",
+		    "kmem_cache_alloc<audit_log_start") },
+
 	/* Pools that are filled ahead of need, for whoever comes next. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("radix_tree_preload", "idr_preload", "radix_tree_node_alloc", "xas_alloc",
 		    "xas_nomem", "mas_alloc_nodes", "ida_alloc_range", "alloc_vmap_area",
-		    "new_vmap_block", "napi_skb_cache_get", "page_frag_alloc*",
-		    "page_frag_cache_refill", "alloc_pages*<napi_alloc_skb", "skb_page_frag_refill",
-		    "fill_pool", "debug_objects_fill_pool", "kvfree_call_rcu", "refill_skbs") },
+		    "new_vmap_block", "kmalloc*<vm_map_ram", "napi_skb_cache_get",
+		    "page_frag_alloc*", "page_frag_cache_refill", "alloc_pages*<napi_alloc_skb",
+		    "skb_page_frag_refill", "fill_pool", "debug_objects_fill_pool",
+		    "kvfree_call_rcu", "refill_skbs", "ttm_pool_alloc") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init",
@@ -60,36 +66,56 @@ static const struct rule {
 		    "expand_shrinker_info", "pte_alloc_kernel", "pmd_alloc", "pud_alloc",
 		    "p4d_alloc", "change_page_attr*") },
 	/* What taking something back leaves for the others, such as a shorter list of hooks. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS("*unregister*", "*deregister*", "nf_hook_entries_try_*") },
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("*unregister*", "*deregister*", "nf_hook_entries_try_*", "igmp*_group_dropped") },
+	/* What others make of an event. If that is the coming of an object, a leak of it shows. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("*notifier_call_chain*", "cpuhp_invoke_callback", "fsnotify", "input_pass_values",
+		    "send_signal_locked") },
 	/* What a subsystem sets up for itself when a driver first comes by. */
 	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("ima_*", "ipmi_init_msghandler", "kobject_create_and_add<module_add_driver") },
+	  FUNCTIONS("ima_*", "ipmi_init_msghandler", "kobject_create_and_add<module_add_driver",
+		    "crypto_get_default_rng", "fib_new_table", "fib6_new_table", "fib_unmerge",
+		    "trace_array_init_printk", "apei_get_debugfs_dir", "parport_daisy_init") },
 	/* What a device, an interrupt, a console or the firmware keeps from its first use on. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("msi_setup_device_data", "msi_create_device_irq_domain",
 		    "device_wakeup_enable", "wakeup_sysfs_add", "mp_map_pin_to_irq",
 		    "register_irq_proc", "do_take_over_console", "vc_do_resize",
-		    "acpi_ns_evaluate") },
+		    "acpi_ns_evaluate", "dev_pm_qos_constraints_allocate", "fw_add_devm_name",
+		    "dev_activate") },
+	/* An IOMMU's page tables and spare addresses. A leaked domain shows itself. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("iommu_map", "iommu_group_set_domain*", "alloc_iova_fast", "free_iova_fast") },
 	/* A USB device's endpoints, and its host's rings and spare descriptors for them. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("usb_hcd_submit_urb", "usb_set_interface", "usb_alloc_streams",
 		    "usb_reset_configuration", "usb_reset_device") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
-	/* The memory of the calling process, and the caches of file systems. */
+	/* SELinux's caches of decisions and labels. */
+	{ SDEPOT_CACHED, ANY, FUNCTIONS("avc_*", "sel_net*_sid*", "sidtab_context_to_sid") },
+	/* What the calling process keeps until it ends. */
 	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("handle_mm_fault", "filemap_alloc_folio", "filemap_get_folio",
-		    "filemap_add_folio", "page_cache_ra_*", "shmem_get_folio*", "lookup_slow",
-		    "lookup_open", "d_alloc_parallel", "alloc_pipe_info", "alloc_io_context",
-		    "ioc_find_get_icq", "expand_files") },
+	  FUNCTIONS("handle_mm_fault", "pte_alloc", "split_vma", "mmu_notifier_register",
+		    "alloc_perf_context", "alloc_pipe_info", "alloc_io_context", "ioc_find_get_icq",
+		    "expand_files") },
+	/* The caches of file systems. */
+	{ SDEPOT_CACHED, ANY,
+	  FUNCTIONS("filemap_alloc_folio", "filemap_get_folio", "filemap_add_folio",
+		    "page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "path_openat",
+		    "d_alloc_parallel", "locks_get_lock_context") },
 	/* What another driver or a file system makes of the data that it is handed. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("submit_bio*", "blk_flush_plug", "dev_queue_xmit", "dev_hard_start_xmit",
-		    "kernel_write*", "vfs_*write*", "console_flush_all") },
+		    "kernel_write*", "kernel_read", "vfs_*", "notify_change", "iterate_dir",
+		    "*_read_iter", "*_write_iter", "*_splice_read", "*_splice_write", "*_llseek",
+		    "*_fallocate", "*_sync_file", "*_fsync", "do_writepages", "console_flush_all") },
 	/* What the network stack makes of a packet or a route, and news that awaits its reader. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
-		    "neigh_create", "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*") },
+		    "nf_hook_slow", "inet_getpeer", "neigh_create", "kobject_uevent_env",
+		    "rtmsg_ifinfo*", "netlink_broadcast*", "audit_log*") },
 	/* What can outlast a connection: traffic, port, other end. A leaked socket shows itself. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("tcp_connect", "tcp_send*", "tcp_write_xmit", "tcp_v[46]_do_rcv", "tcp_close",
@@ -157,7 +183,7 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 	const struct watch *watch = container_of(tracker, struct watch, tracker);
 	struct sdepot_origin origin = { SDEPOT_DIRECT };
 	const char *function = "", *module;
-	bool in_allocator = true;
+	bool in_allocator = true, in_driver = false;
 	char *line;
 
 	while ((line = strsep(&text, "\n")) && *line) {
@@ -174,8 +200,13 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 		class = judge(callee, function, origin.allocator);
 		in_allocator &= class == SDEPOT_DIRECT;
 		origin.skip += in_allocator;
-		/* With no module to act for, the kernel asks for all its memory itself. */
-		if (class != SDEPOT_INDIRECT || !watch->whole_kernel)
+		in_driver |= *module && !in_allocator;
+		/*
+		 * With no module to act for, the kernel asks for all its memory itself. What any
+		 * driver asks for is no cache of those who called it.
+		 */
+		if (!watch->whole_kernel || class == SDEPOT_NESTED ||
+		    (class == SDEPOT_CACHED && !in_driver))
 			origin.class = max_t(u8, origin.class, class);
 	}
 	return origin;

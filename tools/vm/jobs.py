@@ -75,8 +75,8 @@ def stock_modules(kernel: str, modules: tuple[str, ...]) -> Guest:
                  programs=("/sbin/ip", "/sbin/tc"), cmdline="bdev_allow_write_mounted=1")
 
 
-def hardware(kernel: str) -> Guest:
-    options = ["-machine q35 -audiodev none,id=mute"]
+def hardware(kernel: str, iommu: bool = False) -> Guest:
+    options = ["-machine q35 -audiodev none,id=mute", "-device intel-iommu,intremap=on" if iommu else ""]
     options += [f"-blockdev null-co,node-name=disk{n},size={32 << 20},read-zeroes=on" for n in range(5)]
     options += [f"-device {device}" for device in " ".join(DEVICES.values()).split()]
     for n, card in enumerate(2 * list(CARDS.values())):
@@ -86,11 +86,19 @@ def hardware(kernel: str) -> Guest:
     drivers = (*CARDS, *DEVICES)
     return Guest(kernel, "hardware.sh " + " ".join(drivers), (), hardware=" ".join(options),
                  drivers=("virtio_pci", "sd_mod", "snd_hda_codec_generic", *drivers),
+                 cmdline="intel_iommu=on",
                  programs=("/sbin/ip", "kunit/guest/deaf.c"))
 
 
 def packets(kernel: str) -> Guest:
     return Guest(kernel, "packets.sh", drivers=("veth",), programs=("kunit/guest/deaf.c",))
+
+
+def borrowing(kernel: str) -> Guest:
+    drivers = ("veth", "brd", "crc32c_generic", "ext4", "sha512_generic", "sha3_generic",
+               "ctr", "jitterentropy_rng", "drbg")
+    return Guest(kernel, "borrowing.sh", drivers=drivers, programs=("/usr/bin/inotifywait",),
+                 cmdline="lsm=selinux audit=1")
 
 
 def command_line(kernel: str) -> list[Part]:
@@ -120,6 +128,8 @@ JOBS = [
     *(Job(f"ledger-{k}", "test", Guest(k, "ledger.sh")) for k in STOCK),
     *(Job(f"watch-{k}", "test", Guest(k, "watch.sh")) for k in STOCK),
     *(Job(f"packets-{k}", "test" if k == "6.12" else "slow", packets(k)) for k in STOCK + BUILT),
+    *(Job(f"borrowing-{k}", "test" if k == "6.12" else "slow", borrowing(k), ("inotify-tools",))
+      for k in STOCK),
     *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
     *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 
@@ -143,6 +153,7 @@ JOBS = [
     *(Job(f"stock-{k}", "slow", stock_modules(k, CLEAN if k in STOCK else CLEAN[:10]), ("iproute2",))
       for k in STOCK + BUILT),
     *(Job(f"hardware-{k}", "slow", hardware(k), ("iproute2",)) for k in STOCK),
+    *(Job(f"hardware-iommu-{k}", "slow", hardware(k, iommu=True), ("iproute2",)) for k in STOCK),
     Job("failing", "slow", Guest("debug", "failing.sh", edit=FAILING)),
     Job("debugfs-debug", "slow", Guest("debug", "debugfs.sh 5000")),
     Job("names-debug", "slow", Guest("debug", "names.sh 20")),

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# The watcher, on a driver that uses what the rest of a busy machine shares.
+. /guest/lib.sh
+. /guest/watching.sh
+
+what_the_kernel_keeps_is_no_leak() {
+	load borrower
+	rmmod borrower
+	is_clean borrower
+	local keeper
+	for keeper in ext4_alloc_inode fsnotify send_signal fib_new_table fib6_new_table addrconf_notify \
+		crypto_get_default_rng dev_pm_qos vm_map_ram avc_alloc_node audit_log_start; do
+		grep -q "$keeper" "$D/watch.borrower/allocs"
+	done
+}
+
+a_file_and_a_mount_are_leaks() {
+	load borrower leak=1
+	rmmod borrower
+	[ "$(cat "$D/watch.borrower/verdict")" = leaks ]
+	[ "$(sites borrower borrower | awk '$2 != "cached" { print $1 }' | uniq | xargs)" = \
+		'mount_for_a_while write_a_file' ]
+}
+
+load_drivers
+ip link add v0 type veth
+ip addr add 10.8.0.1/24 dev v0
+ip link set v0 up
+ip link set veth0 up
+mkdir /mnt
+mke2fs /dev/ram0 >/dev/null
+mount -t ext4 /dev/ram0 /mnt
+/host/usr/bin/inotifywait -qm /mnt >/dev/null &
+until grep -qs inotify /proc/$!/fdinfo/*; do sleep 0.1; done
+kill -STOP $!
+load sdepot
+load sdepot_watch modules=borrower
+check what_the_kernel_keeps_is_no_leak
+check a_file_and_a_mount_are_leaks
+rmmod sdepot_watch sdepot

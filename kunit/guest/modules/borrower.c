@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Uses services that keep something of their own afterwards, and gives back all that it can.
+ * With leak=1 it keeps a file and a mount, which come by the same ways.
+ */
+#include <crypto/rng.h>
+#include <linux/igmp.h>
+#include <linux/inetdevice.h>
+#include <linux/module.h>
+#include <linux/mount.h>
+#include <linux/platform_device.h>
+#include <linux/pm_qos.h>
+#include <linux/sched/signal.h>
+#include <linux/vmalloc.h>
+#include <net/ip6_fib.h>
+#include <net/ip_fib.h>
+
+static bool leak;
+module_param(leak, bool, 0);
+
+/* borrowing.sh has a stopped process that listens for news of this folder. */
+static noinline void write_a_file(void)
+{
+	struct file *file = filp_open("/mnt/file", O_RDWR | O_CREAT, 0600);
+	loff_t at = 0;
+
+	WARN_ON(kernel_write(file, "words", 5, &at) != 5);
+	WARN_ON(vfs_fsync(file, 0));
+	if (!leak)
+		filp_close(file, NULL);
+}
+
+static noinline void mount_for_a_while(void)
+{
+	struct vfsmount *mount = kern_mount(get_fs_type("tmpfs"));
+
+	if (!leak)
+		kern_unmount(mount);
+}
+
+static void signal_a_sleeper(void)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	for_each_process(task)
+		if (task_is_stopped(task))
+			WARN_ON(send_sig(SIGRTMIN, task, 1));
+	rcu_read_unlock();
+}
+
+static void use_the_network(void)
+{
+	struct net_device *dev = dev_get_by_name(&init_net, "v0");
+	__be32 group = htonl(0xe0000909);
+
+	rtnl_lock();
+	WARN_ON(!fib_new_table(&init_net, 77));
+	WARN_ON(!fib6_new_table(&init_net, 77));
+	/* Its listeners remove its routes, and make them anew. */
+	dev_close(dev);
+	WARN_ON(dev_open(dev, NULL));
+	/* This is audited, and no daemon collects the record. */
+	dev_set_promiscuity(dev, 1);
+	dev_set_promiscuity(dev, -1);
+	ip_mc_inc_group(__in_dev_get_rtnl(dev), group);
+	ip_mc_dec_group(__in_dev_get_rtnl(dev), group);
+	rtnl_unlock();
+	dev_put(dev);
+}
+
+static void be_the_first_user(void)
+{
+	struct dev_pm_qos_request request = {};
+	struct page *page = ZERO_PAGE(0);
+	struct socket *sock;
+
+	/* SELinux has not yet been asked about this kind. */
+	WARN_ON(sock_create(AF_PACKET, SOCK_RAW, 0, &sock));
+	sock_release(sock);
+	WARN_ON(crypto_get_default_rng());
+	crypto_put_default_rng();
+	WARN_ON(dev_pm_qos_add_request(&platform_bus, &request, DEV_PM_QOS_RESUME_LATENCY, 1) < 0);
+	dev_pm_qos_remove_request(&request);
+	vm_unmap_ram(vm_map_ram(&page, 1, NUMA_NO_NODE), 1);
+}
+
+static int __init borrower_init(void)
+{
+	write_a_file();
+	mount_for_a_while();
+	signal_a_sleeper();
+	use_the_network();
+	be_the_first_user();
+	return 0;
+}
+module_init(borrower_init);
+
+static void __exit borrower_exit(void)
+{
+}
+module_exit(borrower_exit);
+
+MODULE_DESCRIPTION("Uses services that keep memory, for tests");
+MODULE_LICENSE("GPL");
