@@ -4,8 +4,7 @@
 . /guest/lib.sh
 . /guest/watching.sh
 
-deliver() {
-	load courier "$@"
+deliver_and_unload() {
 	ip addr add 10.7.0.1/24 broadcast + dev courier0
 	ip link set courier0 up
 	param courier deliver 1
@@ -13,7 +12,8 @@ deliver() {
 }
 
 what_the_network_holds_is_no_leak() {
-	deliver
+	load courier
+	deliver_and_unload
 	# The packets did arrive, and still wait.
 	grep -E ':270F .* 0+:0*[1-9A-F]' /proc/net/udp
 	grep 'FRAG: inuse 1' /proc/net/sockstat
@@ -22,7 +22,8 @@ what_the_network_holds_is_no_leak() {
 }
 
 references_to_it_are_leaks() {
-	deliver leak=1
+	load courier leak=1
+	deliver_and_unload
 	[ "$(cat "$D/watch.courier/verdict")" = leaks ]
 	planted
 	# One of them needs a kernel with page pools.
@@ -31,9 +32,20 @@ references_to_it_are_leaks() {
 	[ "$(grep -A1 '^site .* indirect slab [1-9]' "$D/watch.courier/dump" | grep -c ' sk_prot_alloc')" = 4 ]
 }
 
+# Once a module has loaded, nothing says that its untraced hooks need breakpoints.
+a_packet_that_may_have_come_back_is_not_judged() {
+	param sdepot_watch modules ''
+	param sdepot_watch clear courier
+	load courier
+	param sdepot_watch modules courier
+	deliver_and_unload
+	[ "$(cat "$D/watch.courier/verdict")" = inconclusive ]
+}
+
 a_connection_of_another_protocol_is_not_judged() {
 	param sdepot_watch clear courier
-	deliver multipath=1
+	load courier multipath=1
+	deliver_and_unload
 	[ "$(cat "$D/watch.courier/verdict")" = inconclusive ]
 }
 
@@ -49,6 +61,7 @@ load sdepot
 load sdepot_watch modules=courier
 check what_the_network_holds_is_no_leak
 check references_to_it_are_leaks
+check a_packet_that_may_have_come_back_is_not_judged
 if [ -e /proc/sys/net/mptcp ]; then
 	check a_connection_of_another_protocol_is_not_judged
 fi

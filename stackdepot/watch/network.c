@@ -85,6 +85,12 @@ void network_visit_packet(struct census *census, const struct sk_buff *addr, enu
 
 	if (!is_held(census, addr, given))
 		return;
+	/* A hook that we could not follow may have taken it back. */
+	if (census->watch->unseen_calls && census_is_leak(census, (unsigned long)addr) &&
+	    !is_held(census, addr, false)) {
+		census->in_doubt = true;
+		return;
+	}
 	/* Where one fast clone of a pair has gone, what it left behind describes the other. */
 	both = census->skb.fclone == SKB_FCLONE_ORIG && peek(&halves, &pair->fclone_ref) &&
 	       refcount_read(&halves) == 2;

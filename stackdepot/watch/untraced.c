@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A function that is inline or notrace has no place for ftrace, and can still be a callback
- * that is handed a packet or ends in a tail call. Any that might gets a breakpoint at its start.
+ * that is handed a packet or ends in a tail call. The few that might get a breakpoint.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -11,7 +11,6 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../compat.h"
 #include "watch.h"
 
 struct breakpoint {
@@ -94,8 +93,8 @@ static bool is_traced(const struct module *mod, const Elf_Sym *sym)
 		       compare_with_site);
 }
 
-static bool needs_probe(const struct watch *watch, const struct module *mod, const Elf_Sym *sym,
-			const char *name)
+static bool is_unseen(const struct watch *watch, const struct module *mod, const Elf_Sym *sym,
+		      const char *name)
 {
 	size_t i;
 
@@ -107,9 +106,18 @@ static bool needs_probe(const struct watch *watch, const struct module *mod, con
 	for (i = 0; i < ARRAY_SIZE(ignored); i++)
 		if (glob_match(ignored[i], name))
 			return false;
-	/* Only a module with an exit can have hooks to take packets by. */
-	return (sdepot_module_exit(mod) && in_text(&watch->text, sym->st_value + 1)) ||
-	       (IS_ENABLED(CONFIG_UNWINDER_ORC) && may_jump_away((void *)sym->st_value, sym->st_size));
+	return true;
+}
+
+/* By what it imports, which only the full table says. */
+static bool handles_packets(const struct mod_kallsyms *table)
+{
+	const Elf_Sym *sym;
+
+	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++)
+		if (sym->st_shndx == SHN_UNDEF && strstr(table->strtab + sym->st_name, "skb"))
+			return true;
+	return false;
 }
 
 /*
@@ -166,6 +174,7 @@ void untraced_follow(struct watch *watch, const struct module *mod)
 	const struct mod_kallsyms *table =
 		watch->init_text.size ? rcu_dereference_raw(mod->kallsyms) : &mod->core_kallsyms;
 	int exit = exit_section(mod, table);
+	bool packets = handles_packets(table);
 	const Elf_Sym *sym;
 
 	/* Our own handlers call the depot, which cannot go before us and needs no verdict. */
@@ -174,9 +183,17 @@ void untraced_follow(struct watch *watch, const struct module *mod)
 	watch->breakpoints = kvmalloc_array(table->num_symtab, sizeof(void *), GFP_KERNEL);
 	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++, cond_resched()) {
 		const char *name = table->strtab + sym->st_name;
+		bool jumps;
 
-		if (sym->st_shndx != exit && needs_probe(watch, mod, sym, name) &&
-		    (is_risky(watch, table, sym->st_value) || add_probe(watch, sym->st_value))) {
+		if (sym->st_shndx == exit || !is_unseen(watch, mod, sym, name))
+			continue;
+		jumps = IS_ENABLED(CONFIG_UNWINDER_ORC) &&
+			may_jump_away((void *)sym->st_value, sym->st_size);
+		if ((jumps || packets) && !is_risky(watch, table, sym->st_value) &&
+		    !add_probe(watch, sym->st_value))
+			continue;
+		watch->unseen_calls = true;
+		if (jumps) {
 			pr_err("%s: cannot probe %s, which may hide a leak\n", watch->name, name);
 			atomic_long_inc(&watch->missed);
 		}

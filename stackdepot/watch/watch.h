@@ -66,6 +66,7 @@ struct watch {
 	struct ftrace_ops callbacks;
 	struct kprobe **breakpoints;	/* for the callbacks that ftrace cannot see */
 	unsigned int nr_breakpoints;
+	bool unseen_calls;		/* some function has neither */
 	enum watch_state state;
 	bool is_active;
 	bool from_init;			/* it has seen all of every load */
