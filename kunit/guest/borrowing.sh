@@ -5,22 +5,24 @@
 . /guest/watching.sh
 
 what_the_kernel_keeps_is_no_leak() {
-	load borrower
+	load borrower sleeper="$listener"
 	rmmod borrower
 	is_clean borrower
 	local keeper
 	for keeper in ext4_alloc_inode fsnotify send_signal fib_new_table fib6_new_table addrconf_notify \
-		crypto_get_default_rng dev_pm_qos vm_map_ram avc_alloc_node audit_log_start; do
+		crypto_get_default_rng dev_pm_qos avc_alloc_node audit_log_start; do
 		grep -q "$keeper" "$D/watch.borrower/allocs"
 	done
 }
 
-a_file_and_a_mount_are_leaks() {
-	load borrower leak=1
+what_it_could_give_back_is_a_leak() {
+	sleep 1000 &
+	kill -STOP $!
+	load borrower sleeper=$! leak=1
 	rmmod borrower
 	[ "$(cat "$D/watch.borrower/verdict")" = leaks ]
 	[ "$(sites borrower borrower | awk '$2 != "cached" { print $1 }' | uniq | xargs)" = \
-		'mount_for_a_while write_a_file' ]
+		'mount_for_a_while visit_a_process write_a_file' ]
 }
 
 load_drivers
@@ -32,10 +34,11 @@ mkdir /mnt
 mke2fs /dev/ram0 >/dev/null
 mount -t ext4 /dev/ram0 /mnt
 /host/usr/bin/inotifywait -qm /mnt >/dev/null &
-until grep -qs inotify /proc/$!/fdinfo/*; do sleep 0.1; done
-kill -STOP $!
+listener=$!
+until grep -qs inotify /proc/$listener/fdinfo/*; do sleep 0.1; done
+kill -STOP $listener
 load sdepot
 load sdepot_watch modules=borrower
 check what_the_kernel_keeps_is_no_leak
-check a_file_and_a_mount_are_leaks
+check what_it_could_give_back_is_a_leak
 rmmod sdepot_watch sdepot

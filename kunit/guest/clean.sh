@@ -19,6 +19,7 @@ parameters_of() {
 	null_blk) echo poll_queues=0 ;; # see null_blk.sh
 	i2c_stub) echo chip_addr=0x50 ;;
 	scsi_debug) echo delay=0 ;;
+	mac80211_hwsim) echo regtest=1 ;;
 	ubi) echo mtd=0 ;;
 	esac
 }

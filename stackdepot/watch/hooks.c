@@ -3,6 +3,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/mm.h>
+#include <linux/mmu_notifier.h>
 #include <linux/skbuff.h>
 #include <net/neighbour.h>
 #include <trace/events/kmem.h>
@@ -190,6 +191,30 @@ static FTRACE_HOOK(on_pipe_free)
 	note_object((void *)sdepot_ftrace_arg(regs, 0), NOTE_NONE);
 }
 
+#ifdef CONFIG_MMU_NOTIFIER
+/* A process keeps its list of subscribers. The list shows a leak only while none has left. */
+static FTRACE_HOOK(on_unsubscribe)
+{
+	const struct mm_struct *mm = (void *)sdepot_ftrace_arg(regs, 1);
+
+	freed_slab(mm->notifier_subscriptions);
+}
+
+static FTRACE_HOOK(on_unsubscribe_later)
+{
+	const struct mmu_notifier *notifier = (void *)sdepot_ftrace_arg(regs, 0);
+
+	freed_slab(notifier->mm->notifier_subscriptions);
+}
+
+static FTRACE_HOOK(on_unsubscribe_range)
+{
+	const struct mmu_interval_notifier *notifier = (void *)sdepot_ftrace_arg(regs, 0);
+
+	freed_slab(notifier->mm->notifier_subscriptions);
+}
+#endif
+
 #ifdef CONFIG_UNWINDER_ORC
 static FTRACE_HOOK(on_module_lookup)
 {
@@ -249,6 +274,11 @@ static struct function_hook {
 	{ "free_pipe_info", on_pipe_free },
 #ifdef CONFIG_UNWINDER_ORC
 	{ "find_module_all", on_module_lookup },
+#endif
+#ifdef CONFIG_MMU_NOTIFIER
+	{ "mmu_notifier_unregister", on_unsubscribe },
+	{ "mmu_notifier_put", on_unsubscribe_later },
+	{ "mmu_interval_notifier_remove", on_unsubscribe_range },
 #endif
 #ifdef CONFIG_HAS_DMA
 	{ "dma_pool_free", on_second_taken },

@@ -15,6 +15,7 @@ const char * const watch_allocators[NR_ALLOCATORS] = {
 };
 
 #define ANY		~0U
+#define THEIRS		(SDEPOT_NESTED + 1)	/* others' work: cached, unless all are watched */
 #define FUNCTIONS(...)	((const char * const []){ __VA_ARGS__, NULL })
 
 /*
@@ -22,7 +23,7 @@ const char * const watch_allocators[NR_ALLOCATORS] = {
  * suffix. "a<b" matches b only where it called a.
  */
 static const struct rule {
-	enum sdepot_class class;
+	unsigned int class;
 	unsigned int allocators;
 	const char * const *functions;
 } rules[] = {
@@ -32,7 +33,7 @@ static const struct rule {
 		    "alloc_slab_obj_exts", "memcg_alloc_slab_cgroups", "vmalloc_node_range",
 		    "vmalloc_area_node", "kasan_populate_vmalloc*", "kasan_alloc_module_shadow",
 		    "kasan_save_stack", "stack_depot_save*", "create_object", "alloc_object",
-		    "mem_pool_alloc", "vfree") },
+		    "mem_pool_alloc", "ref_tracker_alloc", "vfree") },
 	{ SDEPOT_NESTED, BIT(PAGES), FUNCTIONS("kmalloc_large*", "kmalloc_order*") },
 	{ SDEPOT_NESTED, ANY & ~BIT(PERCPU), FUNCTIONS("pcpu_alloc") },
 	{ SDEPOT_NESTED, ANY & ~BIT(DMA), FUNCTIONS("dma_pool_alloc") },
@@ -57,7 +58,7 @@ static const struct rule {
 		    "new_vmap_block", "kmalloc*<vm_map_ram", "napi_skb_cache_get",
 		    "page_frag_alloc*", "page_frag_cache_refill", "alloc_pages*<napi_alloc_skb",
 		    "skb_page_frag_refill", "fill_pool", "debug_objects_fill_pool",
-		    "kvfree_call_rcu", "refill_skbs", "ttm_pool_alloc") },
+		    "kvfree_call_rcu", "refill_skbs", "ttm_pool_alloc", "get_insn_slot") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init",
@@ -65,13 +66,6 @@ static const struct rule {
 		    "blkg_alloc", "blkg_create", "memcg_list_lru_alloc", "expand_one_shrinker_info",
 		    "expand_shrinker_info", "pte_alloc_kernel", "pmd_alloc", "pud_alloc",
 		    "p4d_alloc", "change_page_attr*") },
-	/* What taking something back leaves for the others, such as a shorter list of hooks. */
-	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("*unregister*", "*deregister*", "nf_hook_entries_try_*", "igmp*_group_dropped") },
-	/* What others make of an event. If that is the coming of an object, a leak of it shows. */
-	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("*notifier_call_chain*", "cpuhp_invoke_callback", "fsnotify", "input_pass_values",
-		    "send_signal_locked") },
 	/* What a subsystem sets up for itself when a driver first comes by. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("ima_*", "ipmi_init_msghandler", "kobject_create_and_add<module_add_driver",
@@ -87,42 +81,50 @@ static const struct rule {
 	/* An IOMMU's page tables and spare addresses. A leaked domain shows itself. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("iommu_map", "iommu_group_set_domain*", "alloc_iova_fast", "free_iova_fast") },
-	/* A USB device's endpoints, and its host's rings and spare descriptors for them. */
-	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("usb_hcd_submit_urb", "usb_set_interface", "usb_alloc_streams",
-		    "usb_reset_configuration", "usb_reset_device") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* SELinux's caches of decisions and labels. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("avc_*", "sel_net*_sid*", "sidtab_context_to_sid") },
 	/* What the calling process keeps until it ends. */
 	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("handle_mm_fault", "pte_alloc", "split_vma", "mmu_notifier_register",
-		    "alloc_perf_context", "alloc_pipe_info", "alloc_io_context", "ioc_find_get_icq",
-		    "expand_files") },
+	  FUNCTIONS("handle_mm_fault", "pte_alloc", "split_vma", "alloc_perf_context",
+		    "alloc_pipe_info", "alloc_io_context", "ioc_find_get_icq", "expand_files") },
 	/* The caches of file systems. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("filemap_alloc_folio", "filemap_get_folio", "filemap_add_folio",
-		    "page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "path_openat",
-		    "d_alloc_parallel", "locks_get_lock_context") },
+		    "page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "d_alloc_parallel",
+		    "locks_get_lock_context") },
+
+	/* What taking something back leaves for the others, such as a shorter list of hooks. */
+	{ THEIRS, ANY,
+	  FUNCTIONS("*unregister*", "*deregister*", "nf_hook_entries_try_*", "igmp*_group_dropped") },
+	/* What others make of an event. If that is the coming of an object, a leak of it shows. */
+	{ THEIRS, ANY,
+	  FUNCTIONS("*notifier_call_chain*", "cpuhp_invoke_callback", "fsnotify", "input_pass_values",
+		    "send_signal_locked") },
 	/* What another driver or a file system makes of the data that it is handed. */
-	{ SDEPOT_CACHED, ANY,
+	{ THEIRS, ANY,
 	  FUNCTIONS("submit_bio*", "blk_flush_plug", "dev_queue_xmit", "dev_hard_start_xmit",
-		    "kernel_write*", "kernel_read", "vfs_*", "notify_change", "iterate_dir",
-		    "*_read_iter", "*_write_iter", "*_splice_read", "*_splice_write", "*_llseek",
-		    "*_fallocate", "*_sync_file", "*_fsync", "do_writepages", "console_flush_all") },
+		    "path_openat", "kernel_write*", "kernel_read", "vfs_*",
+		    "notify_change", "iterate_dir", "*_read_iter", "*_write_iter", "*_splice_read",
+		    "*_splice_write", "*_llseek", "*_fallocate", "*_sync_file", "*_fsync",
+		    "do_writepages", "console_flush_all") },
 	/* What the network stack makes of a packet or a route, and news that awaits its reader. */
-	{ SDEPOT_CACHED, ANY,
+	{ THEIRS, ANY,
 	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
 		    "nf_hook_slow", "inet_getpeer", "neigh_create", "kobject_uevent_env",
-		    "rtmsg_ifinfo*", "netlink_broadcast*", "audit_log*") },
+		    "rtmsg_ifinfo*", "netlink_broadcast*", "audit_log*", "regulatory_hint*") },
 	/* What can outlast a connection: traffic, port, other end. A leaked socket shows itself. */
-	{ SDEPOT_CACHED, ANY,
+	{ THEIRS, ANY,
 	  FUNCTIONS("tcp_connect", "tcp_send*", "tcp_write_xmit", "tcp_v[46]_do_rcv", "tcp_close",
 		    "inet_hash_connect", "inet_csk_get_port", "inet_bhash2_update_saddr",
 		    "unix_stream_connect", "unix_*_send*") },
 	/* Likewise the id of a page pool, and the table of them. */
-	{ SDEPOT_CACHED, ANY, FUNCTIONS("xdp_reg_mem_model") },
+	{ THEIRS, ANY, FUNCTIONS("xdp_reg_mem_model") },
+	/* A USB device's endpoints, and its host's rings and spare descriptors for them. */
+	{ THEIRS, ANY,
+	  FUNCTIONS("usb_hcd_submit_urb", "usb_set_interface", "usb_alloc_streams",
+		    "usb_reset_configuration", "usb_reset_device") },
 
 	/* Our own frames, and the ways that they are reached. */
 	{ SDEPOT_DIRECT, ANY,
@@ -145,8 +147,7 @@ static const struct rule {
 };
 
 /* The class of the first rule for @function, else SDEPOT_INDIRECT. */
-static enum sdepot_class judge(const char *callee, const char *function,
-			       enum watch_allocator allocator)
+static unsigned int judge(const char *callee, const char *function, enum watch_allocator allocator)
 {
 	const char * const *pattern;
 	const struct rule *rule;
@@ -183,12 +184,12 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 	const struct watch *watch = container_of(tracker, struct watch, tracker);
 	struct sdepot_origin origin = { SDEPOT_DIRECT };
 	const char *function = "", *module;
-	bool in_allocator = true, in_driver = false;
+	bool in_allocator = true;
 	char *line;
 
 	while ((line = strsep(&text, "\n")) && *line) {
 		const char *callee = function;
-		enum sdepot_class class;
+		unsigned int class;
 
 		function = parse_frame(line, &module);
 		if (!strcasecmp(module, watch->name))
@@ -200,13 +201,10 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 		class = judge(callee, function, origin.allocator);
 		in_allocator &= class == SDEPOT_DIRECT;
 		origin.skip += in_allocator;
-		in_driver |= *module && !in_allocator;
-		/*
-		 * With no module to act for, the kernel asks for all its memory itself. What any
-		 * driver asks for is no cache of those who called it.
-		 */
-		if (!watch->whole_kernel || class == SDEPOT_NESTED ||
-		    (class == SDEPOT_CACHED && !in_driver))
+		if (class == THEIRS)
+			class = watch->whole_kernel ? SDEPOT_INDIRECT : SDEPOT_CACHED;
+		/* With no module to act for, the kernel asks for all its memory itself. */
+		if (class != SDEPOT_INDIRECT || !watch->whole_kernel)
 			origin.class = max_t(u8, origin.class, class);
 	}
 	return origin;

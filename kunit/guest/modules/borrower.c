@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Uses services that keep something of their own afterwards, and gives back all that it can.
- * With leak=1 it keeps a file and a mount, which come by the same ways.
+ * With leak=1 it keeps a file, a mount and a subscription, which come by the same ways.
  */
 #include <crypto/rng.h>
 #include <linux/igmp.h>
 #include <linux/inetdevice.h>
+#include <linux/mmu_notifier.h>
 #include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/platform_device.h>
@@ -17,6 +18,8 @@
 
 static bool leak;
 module_param(leak, bool, 0);
+static int sleeper;
+module_param(sleeper, int, 0);
 
 /* borrowing.sh has a stopped process that listens for news of this folder. */
 static noinline void write_a_file(void)
@@ -38,15 +41,17 @@ static noinline void mount_for_a_while(void)
 		kern_unmount(mount);
 }
 
-static void signal_a_sleeper(void)
+/* It is stopped, so it outlives us and never calls a subscriber. */
+static noinline void visit_a_process(void)
 {
-	struct task_struct *task;
+	struct task_struct *task = get_pid_task(find_get_pid(sleeper), PIDTYPE_PID);
+	static const struct mmu_notifier_ops ops;
+	static struct mmu_notifier notifier = { .ops = &ops };
 
-	rcu_read_lock();
-	for_each_process(task)
-		if (task_is_stopped(task))
-			WARN_ON(send_sig(SIGRTMIN, task, 1));
-	rcu_read_unlock();
+	WARN_ON(send_sig(SIGRTMIN, task, 1));
+	WARN_ON(mmu_notifier_register(&notifier, task->mm));
+	if (!leak)
+		mmu_notifier_unregister(&notifier, task->mm);
 }
 
 static void use_the_network(void)
@@ -89,7 +94,7 @@ static int __init borrower_init(void)
 {
 	write_a_file();
 	mount_for_a_while();
-	signal_a_sleeper();
+	visit_a_process();
 	use_the_network();
 	be_the_first_user();
 	return 0;
