@@ -169,7 +169,7 @@ static inline void untraced_follow(struct watch *watch, const struct module *mod
 static inline void untraced_leave(struct watch *watch) {}
 #endif
 
-/* hooks.c and probes.c */
+/* hooks.c, functions.c and probes.c */
 int hooks_attach(void);
 void hooks_detach(void);
 void detach_ftrace(struct ftrace_ops *ops);
