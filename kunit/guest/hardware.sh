@@ -3,14 +3,6 @@
 # The kernel's own drivers for the devices that jobs.py gives the guest.
 . /guest/clean.sh
 
-soon() {
-	for _ in $(seq 100); do
-		"$@" && return
-		sleep 0.1
-	done
-	return 1
-}
-
 arrives() {
 	ping -q -c 5 -i 0.05 -s 1200 -W 1 10.9.0.255 || true
 	grep -q '....' /sys/bus/*/drivers/"$1"/*/net/*/statistics/rx_bytes

@@ -100,7 +100,7 @@ use_zram() {
 }
 
 use_scsi_debug() {
-	until [ -e /dev/sda ]; do sleep 0.1; done
+	soon test -e /dev/sda
 	blocks /dev/sda
 }
 
@@ -289,6 +289,53 @@ use_vhost_net() {
 use_geneve() {
 	ip link add g0 type geneve id 1 remote 127.0.0.2
 	traffic g0
+}
+
+use_jffs2() {
+	if [ ! -e /sys/class/mtd/mtd1 ]; then
+		tr '\0' '\377' </dev/zero | dd of=/dev/ram3 bs=64k count=256 iflag=fullblock
+		param block2mtd block2mtd /dev/ram3,65536
+	fi
+	mount -t jffs2 mtd1 /mnt
+	files /mnt
+}
+
+use_macsec() {
+	ip link add d5 up type dummy
+	ip link add s0 link d5 type macsec encrypt on
+	ip macsec add s0 tx sa 0 pn 1 on key 01 00112233445566778899aabbccddeeff
+	traffic s0
+	[ "$(cat /sys/class/net/s0/statistics/tx_packets)" -gt 0 ]
+	ip link del d5
+}
+
+use_tcm_loop() {
+	local disk=/mnt/target/core/rd_mcp_0/disk port=/mnt/target/loopback/naa.5001405000000001/tpgt_1
+	mount -t configfs none /mnt
+	mkdir -p $disk $port/lun/lun_0
+	echo rd_pages=1024 >$disk/control
+	echo 1 >$disk/enable
+	echo naa.5001405000000002 >$port/nexus
+	ln -s $disk $port/lun/lun_0/disk
+	soon test -e /dev/sdb
+	blocks /dev/sdb
+	rm $port/lun/lun_0/disk
+	rmdir $port/lun/lun_0 $port ${port%/*} /mnt/target/loopback $disk ${disk%/*}
+	umount /mnt
+}
+
+use_g_serial() {
+	soon grep -q configured /sys/class/udc/dummy_udc.0/state
+	echo words >/dev/ttyGS0
+}
+
+use_ledtrig_netdev() {
+	local led
+	led=$(echo /sys/class/leds/*::numlock)
+	echo netdev >"$led/trigger"
+	echo lo >"$led/device_name"
+	echo 1 >"$led/tx"
+	ping -q -c 2 -i 0.1 127.0.0.1
 }
 
 mkdir /mnt

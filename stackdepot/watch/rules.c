@@ -92,8 +92,8 @@ static const struct rule {
 	/* The caches of file systems. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("filemap_alloc_folio", "filemap_get_folio", "filemap_add_folio",
-		    "page_cache_ra_*", "shmem_get_folio*", "lookup_slow", "d_alloc_parallel",
-		    "locks_get_lock_context") },
+		    "page_cache_ra_*", "do_read_cache_*", "shmem_get_folio*", "lookup_slow",
+		    "d_alloc_parallel", "locks_get_lock_context") },
 
 	/* What taking something back leaves for the others, such as a shorter list of hooks. */
 	{ THEIRS, ANY,
@@ -108,7 +108,7 @@ static const struct rule {
 		    "path_openat", "kernel_write*", "kernel_read", "vfs_*",
 		    "notify_change", "iterate_dir", "*_read_iter", "*_write_iter", "*_splice_read",
 		    "*_splice_write", "*_llseek", "*_fallocate", "*_sync_file", "*_fsync",
-		    "do_writepages", "console_flush_all") },
+		    "do_writepages", "mtd_read*", "mtd_write*", "mtd_erase", "console_flush_all") },
 	/* What the network stack makes of a packet or a route, and news that awaits its reader. */
 	{ THEIRS, ANY,
 	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",

@@ -20,9 +20,11 @@ CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
               "raid1 mtdram sch_htb netconsole snd_aloop "
               "bfq tcp_bbr br_netfilter pktgen vcan "
               "usbmon esp4 autofs4 msr macvlan "
-              "ubi sg snd_seq vhost_net geneve".split())
+              "ubi sg snd_seq vhost_net geneve "
+              "jffs2 macsec tcm_loop g_serial ledtrig_netdev".split())
 HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev", "mtdblock",
-           "xfrm_user", "authenc", "crypto_null")
+           "xfrm_user", "authenc", "crypto_null", "ghash_generic", "ctr", "gcm", "block2mtd", "input_leds",
+           "usb_f_acm")
 # Likewise drivers of hardware, each with the devices that QEMU emulates for it.
 CARDS = {"e1000e": "e1000e", "igb": "igb", "virtio_net": "virtio-net-pci", "pcnet32": "pcnet"}
 DEVICES = {
