@@ -146,11 +146,15 @@ use_softdog() {
 	echo V >/dev/watchdog
 }
 
-use_raid1() {
+mirror() {
 	local md=/sys/block/md0/md disk
 	echo md0 >/sys/module/md_mod/parameters/new_array
-	echo raid1 >$md/level
+	echo "$1" >$md/level
 	echo none >$md/metadata_version
+	if [ "$1" = raid10 ]; then
+		echo 65536 >$md/chunk_size
+		echo 258 >$md/layout # two near copies
+	fi
 	echo 2 >$md/raid_disks
 	for disk in 0 1; do
 		cat /sys/block/ram$disk/dev >$md/new_dev
@@ -160,6 +164,10 @@ use_raid1() {
 	echo active >$md/array_state
 	blocks /dev/md0
 	echo clear >$md/array_state
+}
+
+use_raid1() {
+	mirror raid1
 }
 
 use_mtdram() {
@@ -336,6 +344,32 @@ use_ledtrig_netdev() {
 	echo lo >"$led/device_name"
 	echo 1 >"$led/tx"
 	ping -q -c 2 -i 0.1 127.0.0.1
+}
+
+use_snd_virmidi() {
+	printf '\220\100\100' >"$(find /dev/snd -name 'midiC*D0')"
+	grep 'Tx bytes *: 3' /proc/asound/VirMIDI/midi0
+}
+
+use_vhci_hcd() {
+	cat /sys/devices/platform/vhci_hcd.0/status
+	grep USB/IP /sys/devices/platform/vhci_hcd.0/usb*/product
+}
+
+use_raid10() {
+	mirror raid10
+}
+
+use_ipvtap() {
+	ip link add d6 up type dummy
+	ip link add i0 link d6 type ipvtap
+	traffic i0
+	ip link del d6
+}
+
+use_nd_pmem() {
+	soon test -b /dev/pmem0
+	blocks /dev/pmem0
 }
 
 mkdir /mnt

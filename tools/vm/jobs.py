@@ -21,10 +21,11 @@ CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
               "bfq tcp_bbr br_netfilter pktgen vcan "
               "usbmon esp4 autofs4 msr macvlan "
               "ubi sg snd_seq vhost_net geneve "
-              "jffs2 macsec tcm_loop g_serial ledtrig_netdev".split())
+              "jffs2 macsec tcm_loop g_serial ledtrig_netdev "
+              "snd_virmidi vhci_hcd raid10 ipvtap nd_pmem".split())
 HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev", "mtdblock",
            "xfrm_user", "authenc", "crypto_null", "ghash_generic", "ctr", "gcm", "block2mtd", "input_leds",
-           "usb_f_acm")
+           "usb_f_acm", "nd_e820")
 # Likewise drivers of hardware, each with the devices that QEMU emulates for it.
 CARDS = {"e1000e": "e1000e", "igb": "igb", "virtio_net": "virtio-net-pci", "pcnet32": "pcnet"}
 DEVICES = {
@@ -74,7 +75,7 @@ def differ(kernel: str, captures: int) -> Guest:
 def stock_modules(kernel: str, modules: tuple[str, ...]) -> Guest:
     return Guest(kernel, "stock.sh " + " ".join(modules), (),
                  drivers=(HELPERS if kernel in STOCK else ()) + modules,
-                 programs=("/sbin/ip", "/sbin/tc"), cmdline="bdev_allow_write_mounted=1")
+                 programs=("/sbin/ip", "/sbin/tc"), cmdline="bdev_allow_write_mounted=1 memmap=32M!512M")
 
 
 def hardware(kernel: str, iommu: bool = False) -> Guest:
