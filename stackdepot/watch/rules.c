@@ -109,6 +109,9 @@ static const struct rule {
 		    "notify_change", "iterate_dir", "*_read_iter", "*_write_iter", "*_splice_read",
 		    "*_splice_write", "*_llseek", "*_fallocate", "*_sync_file", "*_fsync",
 		    "do_writepages", "mtd_read*", "mtd_write*", "mtd_erase", "console_flush_all") },
+	/* Likewise where the VFS has jumped to the file system, and left no frame. */
+	{ THEIRS, ANY,
+	  FUNCTIONS("ext4_*", "xfs_*", "btrfs_*", "f2fs_*", "shmem_create", "shmem_mk*") },
 	/* What the network stack makes of a packet or a route, and news that awaits its reader. */
 	{ THEIRS, ANY,
 	  FUNCTIONS("netif_receive_skb*", "ip_route_output*", "ip_route_input*", "ip6_pol_route",
