@@ -28,6 +28,7 @@ parameters_of() {
 	i2c_stub) echo chip_addr=0x50 ;;
 	scsi_debug) echo delay=0 ;;
 	mac80211_hwsim) echo regtest=1 ;;
+	ramoops) echo mem_address=0x24000000 mem_size=0x100000 ;;
 	ubi) echo mtd=0 ;;
 	esac
 }

@@ -372,5 +372,38 @@ use_nd_pmem() {
 	blocks /dev/pmem0
 }
 
+use_msdos() {
+	mkdosfs /dev/ram4
+	mount -t msdos /dev/ram4 /mnt
+	mkdir /mnt/folder
+	cp /guest/lib.sh /mnt/folder
+	sync
+	cmp /guest/lib.sh /mnt/folder/lib.sh
+	umount /mnt
+}
+
+use_mac802154_hwsim() {
+	ip link set wpan0 up
+	ip link set wpan1 up
+}
+
+use_cpuid() {
+	dd if=/dev/cpu/1/cpuid of=/dev/null bs=16 count=2
+}
+
+use_sch_fq_pie() {
+	ip link add d7 type dummy
+	/host/sbin/tc qdisc add dev d7 root fq_pie
+	traffic d7
+	ip link del d7
+}
+
+use_ramoops() {
+	grep ramoops /sys/module/pstore/parameters/backend
+	mount -t pstore none /mnt
+	ls /mnt
+	umount /mnt
+}
+
 mkdir /mnt
 all_are_clean "$@"

@@ -22,7 +22,8 @@ CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
               "usbmon esp4 autofs4 msr macvlan "
               "ubi sg snd_seq vhost_net geneve "
               "jffs2 macsec tcm_loop g_serial ledtrig_netdev "
-              "snd_virmidi vhci_hcd raid10 ipvtap nd_pmem".split())
+              "snd_virmidi vhci_hcd raid10 ipvtap nd_pmem "
+              "msdos mac802154_hwsim cpuid sch_fq_pie ramoops".split())
 HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev", "mtdblock",
            "xfrm_user", "authenc", "crypto_null", "ghash_generic", "ctr", "gcm", "block2mtd", "input_leds",
            "usb_f_acm", "nd_e820")
@@ -75,7 +76,8 @@ def differ(kernel: str, captures: int) -> Guest:
 def stock_modules(kernel: str, modules: tuple[str, ...]) -> Guest:
     return Guest(kernel, "stock.sh " + " ".join(modules), (),
                  drivers=(HELPERS if kernel in STOCK else ()) + modules,
-                 programs=("/sbin/ip", "/sbin/tc"), cmdline="bdev_allow_write_mounted=1 memmap=32M!512M")
+                 programs=("/sbin/ip", "/sbin/tc"),
+                 cmdline="bdev_allow_write_mounted=1 memmap=32M!512M,1M$576M")
 
 
 def hardware(kernel: str, iommu: bool = False) -> Guest:
