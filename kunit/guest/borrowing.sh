@@ -6,6 +6,7 @@
 
 what_the_kernel_keeps_is_no_leak() {
 	load borrower sleeper="$listener"
+	param borrower renew 1
 	rmmod borrower
 	is_clean borrower
 	local keeper

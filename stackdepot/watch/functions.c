@@ -2,6 +2,7 @@
 /* The frees and changes of owner that have no tracepoint. ftrace cannot miss them either. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/cred.h>
 #include <linux/mm.h>
 #include <linux/mmu_notifier.h>
 #include <net/neighbour.h>
@@ -70,6 +71,17 @@ static FTRACE_HOOK(on_pipe_double_lock)
 static FTRACE_HOOK(on_pipe_free)
 {
 	note_object((void *)sdepot_ftrace_arg(regs, 0), NOTE_NONE);
+}
+
+/* They are the calling process's from now on. */
+static FTRACE_HOOK(on_credentials_given)
+{
+	const struct cred *cred = (void *)sdepot_ftrace_arg(regs, 0);
+
+	freed_slab(cred);
+#ifdef CONFIG_SECURITY
+	freed_slab(cred->security);
+#endif
 }
 
 #ifdef CONFIG_MMU_NOTIFIER
@@ -150,6 +162,7 @@ static struct function_hook {
 	{ "kvfree_call_rcu", on_kvfree_rcu },
 	{ "vfree", on_vfree },
 	{ "vfree_atomic", on_vfree },
+	{ "commit_creds", on_credentials_given },
 	{ "pipe_lock", on_pipe_lock },
 	{ "pipe_double_lock", on_pipe_double_lock },
 	{ "free_pipe_info", on_pipe_free },

@@ -4,6 +4,7 @@
  * With leak=1 it keeps a file, a mount and a subscription, which come by the same ways.
  */
 #include <crypto/rng.h>
+#include <linux/cred.h>
 #include <linux/igmp.h>
 #include <linux/inetdevice.h>
 #include <linux/mmu_notifier.h>
@@ -89,6 +90,13 @@ static void be_the_first_user(void)
 	dev_pm_qos_remove_request(&request);
 	vm_unmap_ram(vm_map_ram(&page, 1, NUMA_NO_NODE), 1);
 }
+
+/* Not in the init, since insmod does not outlive us. */
+static int renew_credentials(const char *text, const struct kernel_param *kp)
+{
+	return commit_creds(prepare_creds());
+}
+module_param_call(renew, renew_credentials, NULL, NULL, 0200);
 
 static int __init borrower_init(void)
 {
