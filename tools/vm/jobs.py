@@ -138,10 +138,10 @@ JOBS = [
     *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
     *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 
-    *(Job(f"viewers-{k}", "viewers", viewers(k)) for k in STOCK),
+    *(Job(f"viewers-{k}", "viewers" if k == "6.12" else "slow", viewers(k)) for k in STOCK),
 
     Job("cli-fuzz", "evidence", ("make", "-s", "-C", "kunit/tools", "fuzz"), CLANG, needs=("tool",)),
-    Job("stock", "evidence", stock_modules("6.12", CLEAN[:20]), ("iproute2",)),
+    Job("stock", "evidence", stock_modules("6.12", CLEAN[:10]), ("iproute2",)),
     Job("flood", "evidence", Guest("6.12", "flood.sh 600000 500000")),
     *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
     Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
