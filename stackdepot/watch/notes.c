@@ -62,20 +62,24 @@ void packet_given(const struct sk_buff *skb, const struct net_device *dev, const
 	rcu_read_unlock_sched_notrace();
 }
 
-/* Whether @skb, which may be any value, is a packet. If so, @links is a copy of its own. */
-static bool read_links(const struct watch *watch, const struct sk_buff *skb, struct list_head *links)
+/* The note of @skb, which may be any value, if it is a packet. Then @links is a copy of its own. */
+static enum watch_note read_packet(const struct watch *watch, const struct sk_buff *skb,
+				   struct list_head *links)
 {
 	ssize_t note = IS_ALIGNED((unsigned long)skb, KEY_ALIGN) ? note_of(watch, skb) : NOTE_NONE;
 
-	return note > NOTE_NONE && note != NOTE_PIPE && !get_kernel_nofault(*links, &skb->list);
+	if (note <= NOTE_NONE || note == NOTE_PIPE || get_kernel_nofault(*links, &skb->list))
+		return NOTE_NONE;
+	return note;
 }
 
 static void note_if_packet(struct watch *watch, const struct sk_buff *skb)
 {
 	struct list_head links;
+	enum watch_note note = read_packet(watch, skb, &links);
 
 	/* One that is on a list is not being handed over, but was left in a register. */
-	if (read_links(watch, skb, &links) && !links.next)
+	if (note && note != NOTE_TAKEN && !links.next)
 		set_note(watch, skb, NOTE_TAKEN);
 }
 
@@ -84,7 +88,7 @@ static void note_if_list(struct watch *watch, const void *prev, const struct sk_
 {
 	struct list_head links;
 
-	for (; read_links(watch, skb, &links) && links.prev == prev; skb = (void *)links.next) {
+	for (; read_packet(watch, skb, &links) && links.prev == prev; skb = (void *)links.next) {
 		set_note(watch, skb, NOTE_TAKEN);
 		prev = skb;
 	}
