@@ -36,7 +36,7 @@ mke2fs /dev/ram0 >/dev/null
 mount -t ext4 /dev/ram0 /mnt
 /host/usr/bin/inotifywait -qm /mnt >/dev/null &
 listener=$!
-until grep -qs inotify /proc/$listener/fdinfo/*; do sleep 0.1; done
+soon grep -rqs inotify /proc/$listener/fdinfo
 kill -STOP $listener
 load sdepot
 load sdepot_watch modules=borrower

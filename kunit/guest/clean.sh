@@ -9,14 +9,6 @@ ip() {
 	/host/sbin/ip "$@"
 }
 
-soon() {
-	for _ in $(seq 100); do
-		"$@" && return
-		sleep 0.1
-	done
-	return 1
-}
-
 like_udev() {
 	ls -lR /sys/devices/virtual/net /sys/devices/virtual/misc /sys/block/*0/ /sys/fs /proc/fs \
 		/proc/1/net /proc/sys/net/ipv4/conf >/dev/null 2>&1 || true

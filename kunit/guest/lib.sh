@@ -74,6 +74,14 @@ send() {
 	stty raw <&3
 }
 
+soon() {
+	for _ in $(seq 100); do
+		"$@" && return
+		sleep 0.1
+	done
+	return 1
+}
+
 shrink() {
 	echo 2 >/proc/sys/vm/drop_caches
 }

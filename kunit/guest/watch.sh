@@ -108,7 +108,7 @@ a_loaded_module_and_a_mark() {
 	is_clean puppet
 }
 
-# The driver is called by a write to a file, whose own allocations are cached.
+# The driver is called by a write to a file, which must not make its memory cached.
 the_whole_kernel_leaves_a_driver_its_own() {
 	load puppet
 	param sdepot_watch modules '*'

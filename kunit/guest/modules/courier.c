@@ -245,6 +245,15 @@ static noinline void leak_in_transmit(void)
 	planted(direct, slab, 1, sizeof(struct sk_buff));
 }
 
+static __always_inline struct sk_buff *packet_for(const struct packet_type *type)
+{
+	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+
+	skb->protocol = type->type;
+	skb->dev = init_net.loopback_dev;
+	return skb;
+}
+
 static int swallow(struct sk_buff *skb, struct net_device *dev, struct packet_type *type,
 		   struct net_device *first)
 {
@@ -260,10 +269,8 @@ static noinline void leak_in_protocol(void)
 
 	dev_add_pack(&type);
 	for (on_a_list = 0; on_a_list < 2; on_a_list++) {
-		struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
+		struct sk_buff *skb = packet_for(&type);
 
-		skb->protocol = type.type;
-		skb->dev = init_net.loopback_dev;
 		skb->mark = on_a_list;
 		receive_now(skb);
 	}
@@ -289,13 +296,8 @@ static noinline void leak_in_list(void)
 	int i;
 
 	dev_add_pack(&type);
-	for (i = 0; i < 3; i++) {
-		struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
-
-		skb->protocol = type.type;
-		skb->dev = init_net.loopback_dev;
-		list_add_tail(&skb->list, &list);
-	}
+	for (i = 0; i < 3; i++)
+		list_add_tail(&packet_for(&type)->list, &list);
 	local_bh_disable();
 	netif_receive_skb_list(&list);
 	local_bh_enable();
@@ -314,12 +316,9 @@ static notrace int swallow_unseen(struct sk_buff *skb, struct net_device *dev,
 static noinline void leak_in_untraced_protocol(void)
 {
 	static struct packet_type type = { .type = htons(ETH_P_802_EX1), .func = swallow_unseen };
-	struct sk_buff *skb = addressed(new_skb(), LOCAL, 0);
 
-	skb->protocol = type.type;
-	skb->dev = init_net.loopback_dev;
 	dev_add_pack(&type);
-	receive_now(skb);
+	receive_now(packet_for(&type));
 	dev_remove_pack(&type);
 	planted(direct, slab, 2, sizeof(struct sk_buff) + DATA_BYTES);
 }
