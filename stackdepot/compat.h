@@ -105,6 +105,13 @@ static inline unsigned long sdepot_kvfree_rcu_object(unsigned long head, unsigne
 #define SDEPOT_ALLOC_PAGES_BULK		"alloc_pages_bulk_noprof"
 #endif
 
+/* The IOMMU's calls had twins for atomic context, before they took gfp flags. */
+#if SDEPOT_BEFORE(6, 3)
+#define SDEPOT_ATOMIC(name)		name "_atomic"
+#else
+#define SDEPOT_ATOMIC(name)		name
+#endif
+
 #if SDEPOT_BEFORE(6, 4)
 #define SDEPOT_NAPI_KFREE_SKB		"__kfree_skb_defer"
 #else

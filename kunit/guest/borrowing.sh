@@ -22,8 +22,27 @@ what_it_could_give_back_is_a_leak() {
 	load borrower sleeper=$! leak=1
 	rmmod borrower
 	[ "$(cat "$D/watch.borrower/verdict")" = leaks ]
-	[ "$(sites borrower borrower | awk '$2 != "cached" { print $1 }' | uniq | xargs)" = \
-		'mount_for_a_while visit_a_process write_a_file' ]
+	sites borrower borrower | grep -v ' cached ' >/tmp/sites
+	[ "$(awk '$3 != "handle" { print $1 }' /tmp/sites | uniq | xargs)" = 'mount_for_a_while write_a_file' ]
+	[ "$(awk '$3 == "handle" { print $1, $2, $4 }' /tmp/sites | xargs)" = \
+		'share_a_subscription indirect 1 subscribe indirect 1 subscribe_to_ranges indirect 2' ]
+}
+
+a_mapping_that_was_undone_is_no_leak() {
+	load mapper
+	rmmod mapper
+	is_clean mapper
+}
+
+# By now its addresses come from the IOMMU's cache, so that mapping allocates nothing.
+a_forgotten_mapping_is_a_leak() {
+	load mapper leak=1
+	rmmod mapper
+	[ "$(cat "$D/watch.mapper/verdict")" = leaks ]
+	planted
+	sites mapper mapper | grep -v ' cached ' | diff /tmp/planted -
+	grep dma_map_sg "$D/watch.mapper/allocs"
+	lacks 'ftrace|took_|ffff' "$D/watch.mapper/allocs"
 }
 
 load_drivers
@@ -39,7 +58,9 @@ listener=$!
 soon grep -rqs inotify /proc/$listener/fdinfo
 kill -STOP $listener
 load sdepot
-load sdepot_watch modules=borrower
+load sdepot_watch modules=borrower,mapper
 check what_the_kernel_keeps_is_no_leak
 check what_it_could_give_back_is_a_leak
+check a_mapping_that_was_undone_is_no_leak
+check a_forgotten_mapping_is_a_leak
 rmmod sdepot_watch sdepot

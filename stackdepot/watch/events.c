@@ -29,7 +29,22 @@ struct event {
 	size_t size;
 	unsigned long page_order;	/* as a bit */
 	bool may_repeat;
+	unsigned long traced;		/* the function whose ftrace hook this is, or 0 */
 };
+
+/* ftrace's own frames can be in a trampoline, which has no lasting name. The first is ours. */
+static unsigned int drop_ftrace(unsigned long *frames, unsigned int nr, unsigned long traced)
+{
+	unsigned int i;
+
+	for (i = 1; i < nr; i++) {
+		if (frames[i] - traced <= 2 * sizeof(long)) {
+			memmove(frames + 1, frames + i, (nr - i) * sizeof(*frames));
+			return nr - i + 1;
+		}
+	}
+	return nr;
+}
 
 static void record(void *data, unsigned long *frames, unsigned int nr)
 {
@@ -37,6 +52,8 @@ static void record(void *data, unsigned long *frames, unsigned int nr)
 	struct watch *watch;
 
 	nr = tailcalls_restore(frames, nr);
+	if (unlikely(event->traced))
+		nr = drop_ftrace(frames, nr, event->traced);
 	for_each_active_watch(watch) {
 		if (event->may_repeat && sdepot_ledger_adjust(watch->ledger, event->key, 0) >= 0)
 			continue;
@@ -95,6 +112,14 @@ noinline void took_dma(const void *addr, size_t size)
 		took((struct event){ (unsigned long)addr, size });
 }
 
+/* No memory itself, but the kernel can free none of what it stands for until it is back. */
+noinline void took_handle(unsigned long handle, size_t size, unsigned long traced)
+{
+	/* It may have ended along with all of its kind, as when an IOMMU's domain goes. */
+	freed_handle(handle);
+	took((struct event){ handle | KEY_HANDLE, size, .traced = traced });
+}
+
 static void freed(unsigned long key)
 {
 	struct watch *watch;
@@ -136,6 +161,11 @@ void freed_vmalloc(const void *addr)
 void freed_percpu(const void __percpu *addr)
 {
 	freed((__force unsigned long)addr | KEY_PERCPU);
+}
+
+void freed_handle(unsigned long handle)
+{
+	freed(handle | KEY_HANDLE);
 }
 
 /*

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The frees and changes of owner that have no tracepoint. ftrace cannot miss them either. */
+/* Events that have no tracepoint, and that a call's arguments tell. ftrace misses none either. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/cred.h>
+#include <linux/hash.h>
+#include <linux/iommu.h>
+#include <linux/iova.h>
 #include <linux/mm.h>
 #include <linux/mmu_notifier.h>
 #include <net/neighbour.h>
@@ -85,26 +88,37 @@ static FTRACE_HOOK(on_credentials_given)
 }
 
 #ifdef CONFIG_MMU_NOTIFIER
-/* A process keeps its list of subscribers. The list shows a leak only while none has left. */
 static FTRACE_HOOK(on_unsubscribe)
 {
-	const struct mm_struct *mm = (void *)sdepot_ftrace_arg(regs, 1);
-
-	freed_slab(mm->notifier_subscriptions);
+	freed_handle(sdepot_ftrace_arg(regs, 0));
 }
 
 static FTRACE_HOOK(on_unsubscribe_later)
 {
-	const struct mmu_notifier *notifier = (void *)sdepot_ftrace_arg(regs, 0);
+	freed_handle(sdepot_ftrace_arg(regs, 0) - offsetof(struct mmu_notifier, rcu));
+}
+#endif
 
-	freed_slab(notifier->mm->notifier_subscriptions);
+#ifdef CONFIG_IOMMU_DMA
+/* Each domain has addresses of its own. */
+static unsigned long mapping_of(struct ftrace_regs *regs)
+{
+	return sdepot_ftrace_arg(regs, 0) * GOLDEN_RATIO_PRIME + sdepot_ftrace_arg(regs, 1);
 }
 
-static FTRACE_HOOK(on_unsubscribe_range)
+/*
+ * A DMA mapping keeps a struct iova, which mostly comes from a cache. One that fails is
+ * unmapped too. The owner of any other kind of domain need not unmap at all.
+ */
+static FTRACE_HOOK(on_map)
 {
-	const struct mmu_interval_notifier *notifier = (void *)sdepot_ftrace_arg(regs, 0);
+	if (iommu_is_dma_domain((void *)sdepot_ftrace_arg(regs, 0)))
+		took_handle(mapping_of(regs), sizeof(struct iova), ip);
+}
 
-	freed_slab(notifier->mm->notifier_subscriptions);
+static FTRACE_HOOK(on_unmap)
+{
+	freed_handle(mapping_of(regs));
 }
 #endif
 
@@ -171,8 +185,13 @@ static struct function_hook {
 #endif
 #ifdef CONFIG_MMU_NOTIFIER
 	{ "mmu_notifier_unregister", on_unsubscribe },
-	{ "mmu_notifier_put", on_unsubscribe_later },
-	{ "mmu_interval_notifier_remove", on_unsubscribe_range },
+	{ "mmu_interval_notifier_remove", on_unsubscribe },
+	{ "mmu_notifier_free_rcu", on_unsubscribe_later },
+#endif
+#ifdef CONFIG_IOMMU_DMA
+	{ SDEPOT_ATOMIC("iommu_map"), on_map },
+	{ SDEPOT_ATOMIC("iommu_map_sg"), on_map },
+	{ "__iommu_unmap", on_unmap },
 #endif
 #ifdef CONFIG_HAS_DMA
 	{ "dma_pool_free", on_second_taken },

@@ -120,6 +120,17 @@ static int block_returns(struct kretprobe_instance *instance, struct pt_regs *re
 	return 0;
 }
 
+/* It keeps a process's mm_struct, and so has no size: that is not the subscriber's alone. */
+static __maybe_unused int subscription_returns(struct kretprobe_instance *instance,
+					       struct pt_regs *regs)
+{
+	const struct call *call = (void *)instance->data;
+
+	if (call->args[0] && !(int)regs_return_value(regs))
+		took_handle(call->args[0], 0, 0);
+	return 0;
+}
+
 /* One that moves is traced, as an allocation and a free. */
 static int realloc_returns(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -140,6 +151,11 @@ static const struct probe {
 	{ SDEPOT_ALLOC_PAGES_BULK, on_pages_bulk, pages_bulk_returns },
 	{ "napi_skb_cache_get", on_call, napi_head_returns, !IS_ENABLED(CONFIG_NET) },
 	{ "dma_pool_alloc", on_call, block_returns, !IS_ENABLED(CONFIG_HAS_DMA) },
+#ifdef CONFIG_MMU_NOTIFIER
+	{ "__mmu_notifier_register", on_call, subscription_returns },
+	{ "mmu_interval_notifier_insert", on_call, subscription_returns },
+	{ "mmu_interval_notifier_insert_locked", on_call, subscription_returns },
+#endif
 	/* Anyone may resize a watched allocation. A miss can leave a size stale, but no verdict. */
 	{ SDEPOT_NOPROF("krealloc"), save_args, realloc_returns },
 	{ SDEPOT_NOPROF("vrealloc"), save_args, realloc_returns, true },
@@ -151,7 +167,7 @@ static struct ftrace_ops counter;
 
 static int attach(const struct probe *probe, struct kretprobe *kretprobe)
 {
-	char name[32];
+	char name[48];
 	int err;
 
 	*kretprobe = (struct kretprobe){

@@ -11,7 +11,7 @@
 
 const char * const watch_allocators[NR_ALLOCATORS] = {
 	[UNKNOWN] = "unknown", [SLAB] = "slab", [PAGES] = "pages", [VMALLOC] = "vmalloc",
-	[PERCPU] = "percpu", [DMA] = "dma",
+	[PERCPU] = "percpu", [DMA] = "dma", [HANDLE] = "handle",
 };
 
 #define ANY		~0U
@@ -37,6 +37,11 @@ static const struct rule {
 	{ SDEPOT_NESTED, BIT(PAGES), FUNCTIONS("kmalloc_large*", "kmalloc_order*") },
 	{ SDEPOT_NESTED, ANY & ~BIT(PERCPU), FUNCTIONS("pcpu_alloc") },
 	{ SDEPOT_NESTED, ANY & ~BIT(DMA), FUNCTIONS("dma_pool_alloc") },
+	/* A DMA mapping counts as a handle, unless its memory counts, or it is the IOMMU's own. */
+	{ SDEPOT_NESTED, ANY, FUNCTIONS("alloc_iova_fast<iommu_dma_*") },
+	{ SDEPOT_NESTED, BIT(HANDLE),
+	  FUNCTIONS("dma_alloc_*", "iommu_dma_alloc*", "page_pool_*",
+		    "iommu_create_device_direct_mappings") },
 	/* What reclaim and compaction make, for others, to get the driver its pages. */
 	{ SDEPOT_NESTED, ANY,
 	  FUNCTIONS("alloc_pages_slowpath", "try_to_free_*pages", "try_to_compact_pages",
@@ -77,10 +82,10 @@ static const struct rule {
 		    "device_wakeup_enable", "wakeup_sysfs_add", "mp_map_pin_to_irq",
 		    "register_irq_proc", "do_take_over_console", "vc_do_resize",
 		    "acpi_ns_evaluate", "dev_pm_qos_constraints_allocate", "fw_add_devm_name",
-		    "dev_activate") },
+		    "dev_activate", "iommu_dma_prepare_msi") },
 	/* An IOMMU's page tables and spare addresses. A leaked domain shows itself. */
-	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("iommu_map", "iommu_group_set_domain*", "alloc_iova_fast", "free_iova_fast") },
+	{ SDEPOT_CACHED, ANY & ~BIT(HANDLE),
+	  FUNCTIONS("iommu_map", "iommu_group_set_domain*", "free_iova_fast") },
 	/* A slab cache that a subsystem makes for all its drivers, when the first one comes. */
 	{ SDEPOT_CACHED, ANY, FUNCTIONS("kmem_cache_create*<[!k]*") },
 	/* SELinux's caches of decisions and labels. */
@@ -89,6 +94,7 @@ static const struct rule {
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("handle_mm_fault", "pte_alloc", "split_vma", "alloc_perf_context",
 		    "alloc_pipe_info", "alloc_io_context", "ioc_find_get_icq", "expand_files") },
+	{ SDEPOT_CACHED, BIT(SLAB), FUNCTIONS("mmu_notifier_register") },
 	/* The caches of file systems. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("filemap_alloc_folio", "filemap_get_folio", "filemap_add_folio",
@@ -146,7 +152,7 @@ static const struct rule {
 		    "devm_kstrdup*", "devm_k*asprintf", "devm_get_free_pages", "devm_alloc_percpu",
 		    "devres_alloc_node", "alloc_skb", "netdev_alloc_skb", "napi_alloc_skb",
 		    "build_skb", "napi_build_skb", "slab_build_skb", "dma_alloc_attrs",
-		    "dma_direct_alloc*") },
+		    "dma_direct_alloc*", "iommu_dma_alloc*") },
 };
 
 /* The class of the first rule for @function, else SDEPOT_INDIRECT. */
@@ -204,6 +210,8 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 		class = judge(callee, function, origin.allocator);
 		in_allocator &= class == SDEPOT_DIRECT;
 		origin.skip += in_allocator;
+		if (class == SDEPOT_DIRECT && origin.allocator == HANDLE)
+			class = SDEPOT_INDIRECT;
 		if (class == THEIRS)
 			class = watch->whole_kernel ? SDEPOT_INDIRECT : SDEPOT_CACHED;
 		/* With no module to act for, the kernel asks for all its memory itself. */

@@ -13,7 +13,7 @@
 #define WATCH_ALL "*"
 
 /* The low bits of a key say what it is. Per-CPU and page keys use the third bit themselves. */
-enum { KEY_SLAB, KEY_VMALLOC, KEY_PERCPU, KEY_PAGES, KEY_NOTE, KEY_ALIGN = 8 };
+enum { KEY_SLAB, KEY_VMALLOC, KEY_PERCPU, KEY_PAGES, KEY_NOTE, KEY_HANDLE, KEY_ALIGN = 8 };
 
 static inline unsigned long block_key(unsigned long pfn, unsigned int order)
 {
@@ -113,7 +113,7 @@ void verdict_set_state(struct watch *watch, enum watch_state state);
 void hasten_frees(void);
 
 /* rules.c */
-enum watch_allocator { UNKNOWN, SLAB, PAGES, VMALLOC, PERCPU, DMA, NR_ALLOCATORS };
+enum watch_allocator { UNKNOWN, SLAB, PAGES, VMALLOC, PERCPU, DMA, HANDLE, NR_ALLOCATORS };
 extern const char * const watch_allocators[NR_ALLOCATORS];
 struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *text);
 
@@ -123,11 +123,13 @@ void took_pages(const struct page *page, unsigned int order);
 void took_vmalloc(const void *addr, size_t size);
 void took_percpu(const void __percpu *addr, size_t size);
 void took_dma(const void *addr, size_t size);
+void took_handle(unsigned long handle, size_t size, unsigned long traced);
 void freed_slab(const void *addr);
 void let_go(void *addr);
 void freed_pages(const struct page *page, unsigned int order);
 void freed_vmalloc(const void *addr);
 void freed_percpu(const void __percpu *addr);
+void freed_handle(unsigned long handle);
 void forget_pages(struct watch *watch, unsigned long pfn, unsigned int order);
 void resized(const void *addr, size_t size);
 bool count_unprobed(int delta);

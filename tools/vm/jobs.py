@@ -103,7 +103,8 @@ def borrowing(kernel: str) -> Guest:
     drivers = ("veth", "brd", "crc32c_generic", "ext4", "sha512_generic", "sha3_generic",
                "ctr", "jitterentropy_rng", "drbg")
     return Guest(kernel, "borrowing.sh", drivers=drivers, programs=("/usr/bin/inotifywait",),
-                 cmdline="lsm=selinux audit=1")
+                 cmdline="lsm=selinux audit=1 intel_iommu=on",
+                 hardware="-machine q35 -device intel-iommu -device pci-testdev -device pci-testdev")
 
 
 def command_line(kernel: str) -> list[Part]:

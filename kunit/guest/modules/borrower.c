@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Uses services that keep something of their own afterwards, and gives back all that it can.
- * With leak=1 it keeps a file, a mount and a subscription, which come by the same ways.
+ * With leak=1 it keeps a file, a mount and subscriptions, which come by the same ways.
  */
 #include <crypto/rng.h>
 #include <linux/cred.h>
@@ -42,17 +42,80 @@ static noinline void mount_for_a_while(void)
 		kern_unmount(mount);
 }
 
+static noinline void subscribe(struct mm_struct *mm, bool keep)
+{
+	static const struct mmu_notifier_ops ops;
+	static struct mmu_notifier notifiers[2] = { { .ops = &ops }, { .ops = &ops } };
+
+	WARN_ON(mmu_notifier_register(&notifiers[keep], mm));
+	if (!keep)
+		mmu_notifier_unregister(&notifiers[keep], mm);
+}
+
+static noinline void subscribe_to_ranges(struct mm_struct *mm)
+{
+	static const struct mmu_interval_notifier_ops ops;
+	static struct mmu_interval_notifier ranges[4];
+	int i;
+
+	mmap_write_lock(mm);
+	for (i = 0; i < 2; i++)
+		WARN_ON(mmu_interval_notifier_insert_locked(&ranges[i], mm, 0, PAGE_SIZE, &ops));
+	mmap_write_unlock(mm);
+	for (; i < 4; i++)
+		WARN_ON(mmu_interval_notifier_insert(&ranges[i], mm, 0, PAGE_SIZE, &ops));
+	for (i = 0; i < 4; i += 1 + leak)
+		mmu_interval_notifier_remove(&ranges[i]);
+}
+
+static noinline void fail_to_subscribe(struct mm_struct *mm)
+{
+	static struct mmu_interval_notifier range;
+
+	WARN_ON(!mmu_interval_notifier_insert(&range, mm, 0, 0, NULL));
+}
+
+static struct mmu_notifier shared;
+
+static struct mmu_notifier *alloc_shared(struct mm_struct *mm)
+{
+	return &shared;
+}
+
+static DECLARE_COMPLETION(shared_is_free);
+
+static void free_shared(struct mmu_notifier *notifier)
+{
+	complete(&shared_is_free);
+}
+
+static noinline void share_a_subscription(struct mm_struct *mm)
+{
+	static const struct mmu_notifier_ops ops = {
+		.alloc_notifier = alloc_shared,
+		.free_notifier = free_shared,
+	};
+
+	WARN_ON(mmu_notifier_get(&ops, mm) != &shared);
+	WARN_ON(mmu_notifier_get(&ops, mm) != &shared);
+	mmu_notifier_put(&shared);
+	if (leak)
+		return;
+	mmu_notifier_put(&shared);
+	wait_for_completion(&shared_is_free);
+}
+
 /* It is stopped, so it outlives us and never calls a subscriber. */
 static noinline void visit_a_process(void)
 {
 	struct task_struct *task = get_pid_task(find_get_pid(sleeper), PIDTYPE_PID);
-	static const struct mmu_notifier_ops ops;
-	static struct mmu_notifier notifier = { .ops = &ops };
 
 	WARN_ON(send_sig(SIGRTMIN, task, 1));
-	WARN_ON(mmu_notifier_register(&notifier, task->mm));
-	if (!leak)
-		mmu_notifier_unregister(&notifier, task->mm);
+	subscribe(task->mm, false);
+	subscribe(task->mm, leak);
+	fail_to_subscribe(task->mm);
+	share_a_subscription(task->mm);
+	subscribe_to_ranges(task->mm);
 }
 
 static void use_the_network(void)
