@@ -8,12 +8,12 @@ modules=/sys/module/sdepot_watch/parameters/modules
 
 reports_the_planted_leaks() {
 	planted
-	[ "$(wc -l </tmp/planted)" = 28 ]
+	[ "$(wc -l </tmp/planted)" = 29 ]
 	[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
 	sites leaky leaky | grep -v ' cached ' | sed s/cleanup_module/leak_in_exit/\;s/init_module/leak_in_init/ |
 		sort | diff /tmp/planted -
 	[ "$(stat_of watch.leaky live_bytes)" = "$(awk '$2 == "direct" { n += $5 } END { print n }' /tmp/planted)" ]
-	[ "$(stat_of watch.leaky indirect_allocs)" = 3 ]
+	[ "$(stat_of watch.leaky indirect_allocs)" = 7 ]
 }
 
 a_callback_that_jumped_away_keeps_its_place() {
@@ -21,7 +21,8 @@ a_callback_that_jumped_away_keeps_its_place() {
 		xargs | grep -x 'leak_beneath_tail_call idr_for_each recurse_by_tail_call idr_for_each make_tail_calls'
 }
 
-# kmemleak sees no pages, cannot name init text or a tail call, and takes a devm list for a user.
+# kmemleak sees no pages, cannot name init text or a tail call, and takes a devm list or
+# a static tree for a user.
 kmemleak_agrees() {
 	local leaks=/sys/kernel/debug/kmemleak
 	echo scan >$leaks
@@ -37,7 +38,7 @@ kmemleak_agrees() {
 			bytes = 0
 		}
 		END { for (name in n) print name, n[name], size[name] }' $leaks >/tmp/theirs
-	sites leaky leaky | awk '$3 == "slab" && $2 != "cached" && $1 !~ /devm|init|in_tail/' >/tmp/ours
+	sites leaky leaky | awk '$3 == "slab" && $2 != "cached" && $1 !~ /devm|trees|init|in_tail/' >/tmp/ours
 	[ "$(wc -l </tmp/ours)" = 12 ]
 	# Its sizes are rounded up to the slab's, and a stale word can hide an object from it.
 	awk 'FILENAME ~ /theirs/ { n[$1] = $2; size[$1] = $3; next }
@@ -55,6 +56,7 @@ awkward_frees_net_to_zero() {
 	[ "$(stat_of watch.tidy total_allocs)" -gt 8000 ]
 	[ "$(stat_of watch.tidy loads)" = 2 ]
 	sites tidy tidy | grep 'cached slab'
+	grep get_anon_bdev "$D/watch.tidy/allocs"
 }
 
 names_survive_another_module_at_the_address() {

@@ -16,6 +16,7 @@ const char * const watch_allocators[NR_ALLOCATORS] = {
 
 #define ANY		~0U
 #define THEIRS		(SDEPOT_NESTED + 1)	/* others' work: cached, unless all are watched */
+#define TREE		(SDEPOT_NESTED + 2)	/* indirect if the driver called it, else cached */
 #define FUNCTIONS(...)	((const char * const []){ __VA_ARGS__, NULL })
 
 /*
@@ -58,12 +59,14 @@ static const struct rule {
 
 	/* Pools that are filled ahead of need, for whoever comes next. */
 	{ SDEPOT_CACHED, ANY,
-	  FUNCTIONS("radix_tree_preload", "idr_preload", "radix_tree_node_alloc", "xas_alloc",
-		    "xas_nomem", "mas_alloc_nodes", "ida_alloc_range", "alloc_vmap_area",
+	  FUNCTIONS("radix_tree_preload", "idr_preload", "alloc_vmap_area",
 		    "new_vmap_block", "kmalloc*<vm_map_ram", "napi_skb_cache_get",
 		    "page_frag_alloc*", "page_frag_cache_refill", "alloc_pages*<napi_alloc_skb",
 		    "skb_page_frag_refill", "fill_pool", "debug_objects_fill_pool",
 		    "kvfree_call_rcu", "refill_skbs", "ttm_pool_alloc", "get_insn_slot") },
+	/* The nodes of a tree, which is the driver's own or else a subsystem's shared table. */
+	{ TREE, BIT(SLAB),
+	  FUNCTIONS("xa_*", "xas_*", "idr_*", "ida_*", "radix_tree_*", "mas_*", "mtree_*") },
 	/* Shared tables that only grow. */
 	{ SDEPOT_CACHED, ANY,
 	  FUNCTIONS("net_alloc_generic", "net_assign_generic", "kmalloc*<ops_init",
@@ -193,7 +196,7 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 	const struct watch *watch = container_of(tracker, struct watch, tracker);
 	struct sdepot_origin origin = { SDEPOT_DIRECT };
 	const char *function = "", *module;
-	bool in_allocator = true;
+	bool in_allocator = true, is_node = false;
 	char *line;
 
 	while ((line = strsep(&text, "\n")) && *line) {
@@ -208,11 +211,14 @@ struct sdepot_origin watch_classify(const struct sdepot_tracker *tracker, char *
 							       function + strlen("took_")));
 
 		class = judge(callee, function, origin.allocator);
+		is_node |= in_allocator && class == TREE;
 		in_allocator &= class == SDEPOT_DIRECT;
 		origin.skip += in_allocator;
-		if (class == SDEPOT_DIRECT && origin.allocator == HANDLE)
+		if (class == TREE || (class == SDEPOT_DIRECT && origin.allocator == HANDLE))
 			class = SDEPOT_INDIRECT;
-		if (class == THEIRS)
+		else if (is_node && class != SDEPOT_NESTED)
+			class = SDEPOT_CACHED;
+		else if (class == THEIRS)
 			class = watch->whole_kernel ? SDEPOT_INDIRECT : SDEPOT_CACHED;
 		/* With no module to act for, the kernel asks for all its memory itself. */
 		if (class != SDEPOT_INDIRECT || !watch->whole_kernel)

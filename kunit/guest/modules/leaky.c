@@ -10,6 +10,7 @@
 #include <linux/fs.h>
 #include <linux/idr.h>
 #include <linux/irq_work.h>
+#include <linux/maple_tree.h>
 #include <linux/mempool.h>
 #include <linux/module.h>
 #include <linux/skbuff.h>
@@ -174,6 +175,22 @@ static void leak_kernel_object(void)
 	planted(indirect, slab, 3, sizeof(mempool_t) + sizeof(void *) + 72);
 }
 
+/* Each takes one node, or for the IDA one bitmap. */
+static void leak_trees(void)
+{
+	static DEFINE_MTREE(ranges);
+	static DEFINE_XARRAY(array);
+	static DEFINE_IDR(idr);
+	static DEFINE_IDA(ida);
+
+	xa_store(&array, 5, xa_mk_value(1), GFP_KERNEL);
+	idr_alloc(&idr, &idr, 5, 0, GFP_KERNEL);
+	WARN_ON(ida_alloc_min(&ida, 100, GFP_KERNEL) < 0);
+	mtree_store_range(&ranges, 5, 9, xa_mk_value(1), GFP_KERNEL);
+	planted(indirect, slab, 4,
+		2 * sizeof(struct xa_node) + sizeof(struct ida_bitmap) + sizeof(struct maple_node));
+}
+
 static void leak_in_interrupt(struct irq_work *work)
 {
 	lose(kmalloc(77, GFP_ATOMIC));
@@ -253,7 +270,7 @@ static void (*routes[])(void) = {
 	leak_kmalloc, leak_large, leak_strings, leak_from_cache, leak_bulk, leak_grown_in_place,
 	leak_moved, leak_devm, leak_skb, leak_kvmalloc_small, leak_pages, leak_exact_pages,
 	leak_split_pages, leak_bulk_pages, leak_vmalloc, leak_kvmalloc_huge, leak_percpu,
-	leak_dma_blocks, leak_kernel_object, make_tail_calls,
+	leak_dma_blocks, leak_kernel_object, leak_trees, make_tail_calls,
 };
 
 static int __init leak_in_init(void)

@@ -172,6 +172,18 @@ static void grow_a_shared_table(void)
 		unregister_pernet_subsys(&ops[i]);
 }
 
+/* The others' numbers keep the bitmap that ours made their IDA need. */
+static void grow_a_shared_tree(void)
+{
+	dev_t numbers[100];
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(numbers); i++)
+		WARN_ON(get_anon_bdev(&numbers[i]));
+	while (i--)
+		free_anon_bdev(numbers[i]);
+}
+
 static void on_kfree(void *data, unsigned long site, const void *addr)
 {
 }
@@ -243,6 +255,7 @@ static int __init tidy_init(void)
 	free_other_kinds();
 	free_skbs();
 	grow_a_shared_table();
+	grow_a_shared_tree();
 	leave_a_shared_list();
 	free_in_interrupts();
 	return 0;
