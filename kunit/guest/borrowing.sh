@@ -11,7 +11,7 @@ what_the_kernel_keeps_is_no_leak() {
 	is_clean borrower
 	local keeper
 	for keeper in ext4_alloc_inode fsnotify send_signal fib_new_table fib6_new_table addrconf_notify \
-		crypto_get_default_rng dev_pm_qos avc_alloc_node audit_log_start; do
+		crypto_get_default_rng dev_pm_qos avc_alloc_node audit_log_start e1000_alloc_rx_buffers; do
 		grep -q "$keeper" "$D/watch.borrower/allocs"
 	done
 }
@@ -50,6 +50,7 @@ ip link add v0 type veth
 ip addr add 10.8.0.1/24 dev v0
 ip link set v0 up
 ip link set veth0 up
+ip link set eth0 up
 mkdir /mnt
 mke2fs /dev/ram0 >/dev/null
 mount -t ext4 /dev/ram0 /mnt

@@ -133,6 +133,8 @@ static const struct rule {
 		    "unix_stream_connect", "unix_*_send*") },
 	/* Likewise the id of a page pool, and the table of them. */
 	{ THEIRS, ANY, FUNCTIONS("xdp_reg_mem_model") },
+	/* The rings that another driver makes anew when its network card is set up otherwise. */
+	{ THEIRS, ANY, FUNCTIONS("dev_set_mtu*", "netdev_update_features") },
 	/* A USB device's endpoints, and its host's rings and spare descriptors for them. */
 	{ THEIRS, ANY,
 	  FUNCTIONS("usb_hcd_submit_urb", "usb_set_interface", "usb_alloc_streams",

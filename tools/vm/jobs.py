@@ -101,10 +101,11 @@ def packets(kernel: str) -> Guest:
 
 def borrowing(kernel: str) -> Guest:
     drivers = ("veth", "brd", "crc32c_generic", "ext4", "sha512_generic", "sha3_generic",
-               "ctr", "jitterentropy_rng", "drbg")
+               "ctr", "jitterentropy_rng", "drbg", "e1000")
+    devices = ("intel-iommu", "pci-testdev", "pci-testdev", "e1000,romfile=")
     return Guest(kernel, "borrowing.sh", drivers=drivers, programs=("/usr/bin/inotifywait",),
                  cmdline="lsm=selinux audit=1 intel_iommu=on",
-                 hardware="-machine q35 -device intel-iommu -device pci-testdev -device pci-testdev")
+                 hardware=" -device ".join(("-machine q35", *devices)))
 
 
 def command_line(kernel: str) -> list[Part]:

@@ -138,6 +138,20 @@ static void use_the_network(void)
 	dev_put(dev);
 }
 
+/* Its driver makes its rings anew each time, and maps their buffers. */
+static void change_a_card(void)
+{
+	struct net_device *dev = dev_get_by_name(&init_net, "eth0");
+
+	rtnl_lock();
+	WARN_ON(dev_set_mtu(dev, 4000));
+	WARN_ON(dev_set_mtu(dev, 1500));
+	dev->wanted_features ^= NETIF_F_RXCSUM;
+	netdev_update_features(dev);
+	rtnl_unlock();
+	dev_put(dev);
+}
+
 static void be_the_first_user(void)
 {
 	struct dev_pm_qos_request request = {};
@@ -167,6 +181,7 @@ static int __init borrower_init(void)
 	mount_for_a_while();
 	visit_a_process();
 	use_the_network();
+	change_a_card();
 	be_the_first_user();
 	return 0;
 }
