@@ -31,11 +31,6 @@ load sdepot
 load sdepot_watch 'modules=*'
 load flood total="$1" live="$2" burst=10000
 check nothing_is_lost "$2"
-# kmemleak's own slab pages need entries too.
-if [ -e /sys/kernel/debug/kmemleak ]; then
-	grep -E '^(bytes|ledger_bytes|live_allocs):' "$D/watch.*/stats"
-else
-	check an_allocation_costs_at_most_48_bytes
-fi
+check an_allocation_costs_at_most_48_bytes
 check all_is_given_back
 rmmod sdepot_watch sdepot

@@ -37,8 +37,13 @@ static bool is_kmemleak(unsigned long site, gfp_t gfp)
 static void on_kmem_cache_alloc(void *data, unsigned long site, const void *addr,
 				struct kmem_cache *cache, gfp_t gfp, int node)
 {
-	if (is_kmemleak(site, gfp))
+	if (addr && is_kmemleak(site, gfp)) {
+		struct page *slab = virt_to_head_page(addr);
+
+		/* Nor are its slabs worth entries. They pile up whenever RCU lags. */
+		freed_pages(slab, compound_order(slab));
 		return;
+	}
 	took_slab(addr, kmem_cache_size(cache));
 	if (is_for_packets(cache))
 		note_object(addr, NOTE_MADE);
