@@ -405,5 +405,49 @@ use_ramoops() {
 	umount /mnt
 }
 
+use_minix() {
+	/host/sbin/mkfs.minix -3 /dev/ram5
+	mount -t minix /dev/ram5 /mnt
+	files /mnt
+}
+
+use_aoe() {
+	ip link add v8 up type veth peer name v9
+	ip link set v9 up
+	echo >/dev/etherd/discover
+	soon grep '[1-9]' /sys/class/net/v8/statistics/tx_packets
+	ip link del v8
+}
+
+use_slip() {
+	/host/usr/sbin/ldattach -d SLIP /dev/ttyS1 &
+	soon ip addr add 10.7.0.1/24 dev sl0
+	ip link set sl0 up
+	ping -q -c 2 -i 0.05 -W 1 10.7.0.2 || true
+	grep '[1-9]' /sys/class/net/sl0/statistics/tx_packets
+	kill $!
+}
+
+use_ledtrig_pattern() {
+	local led
+	led=$(echo /sys/class/leds/*::capslock)
+	echo pattern >"$led/trigger"
+	echo 0 50 1 50 >"$led/pattern"
+	sleep 0.3
+}
+
+use_ieee802154_6lowpan() {
+	local n
+	for n in 0 1; do
+		ip link set wpan$n down
+		ip link add link wpan$n name lowpan$n type lowpan
+		ip link set wpan$n up
+		ip link set lowpan$n up
+	done
+	ip addr add fd00::1/64 dev lowpan0 nodad
+	ping6 -q -c 2 -i 0.05 -s 500 -W 1 -I lowpan0 ff02::1 || true
+	grep '[1-9]' /sys/class/net/lowpan0/statistics/tx_packets
+}
+
 mkdir /mnt
 all_are_clean "$@"

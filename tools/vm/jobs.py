@@ -23,7 +23,8 @@ CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
               "ubi sg snd_seq vhost_net geneve "
               "jffs2 macsec tcm_loop g_serial ledtrig_netdev "
               "snd_virmidi vhci_hcd raid10 ipvtap nd_pmem "
-              "msdos mac802154_hwsim cpuid sch_fq_pie ramoops".split())
+              "msdos mac802154_hwsim cpuid sch_fq_pie ramoops "
+              "minix aoe slip ledtrig_pattern ieee802154_6lowpan".split())
 HELPERS = ("crc32c_generic", "nls_cp437", "nls_ascii", "sd_mod", "i2c_dev", "mtdblock",
            "xfrm_user", "authenc", "crypto_null", "ghash_generic", "ctr", "gcm", "block2mtd", "input_leds",
            "usb_f_acm", "nd_e820")
@@ -76,7 +77,7 @@ def differ(kernel: str, captures: int) -> Guest:
 def stock_modules(kernel: str, modules: tuple[str, ...]) -> Guest:
     return Guest(kernel, "stock.sh " + " ".join(modules), (),
                  drivers=(HELPERS if kernel in STOCK else ()) + modules,
-                 programs=("/sbin/ip", "/sbin/tc"),
+                 programs=("/sbin/ip", "/sbin/tc", "/sbin/mkfs.minix", "/usr/sbin/ldattach"),
                  cmdline="bdev_allow_write_mounted=1 memmap=32M!512M,1M$576M")
 
 
