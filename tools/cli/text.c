@@ -146,7 +146,7 @@ static void print_coverage(const struct report *report)
 
 	printf("\nCovered: %" PRIu64 " allocation%s", seen, plural(seen));
 	if (dump->module)
-		printf(" of slab, pages, vmalloc, per-CPU and DMA pool memory");
+		printf(" of slab, pages, vmalloc, per-CPU memory, DMA blocks and handles");
 	if (loads && dump_stat(dump, "from_init"))
 		printf(", over %" PRIu64 " whole load%s", loads, plural(loads));
 	else if (dump->module)
