@@ -8,12 +8,12 @@ modules=/sys/module/sdepot_watch/parameters/modules
 
 reports_the_planted_leaks() {
 	planted
-	[ "$(wc -l </tmp/planted)" = 29 ]
+	[ "$(wc -l </tmp/planted)" = 30 ]
 	[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
 	sites leaky leaky | grep -v ' cached ' | sed s/cleanup_module/leak_in_exit/\;s/init_module/leak_in_init/ |
 		sort | diff /tmp/planted -
 	[ "$(stat_of watch.leaky live_bytes)" = "$(awk '$2 == "direct" { n += $5 } END { print n }' /tmp/planted)" ]
-	[ "$(stat_of watch.leaky indirect_allocs)" = 7 ]
+	[ "$(stat_of watch.leaky indirect_allocs)" = 8 ]
 }
 
 a_callback_that_jumped_away_keeps_its_place() {

@@ -4,6 +4,7 @@
  * layers are recorded, each under keys of its own; rules.c later hides the inner ones.
  * It knows a stack's allocator by which took_*() is its first frame.
  */
+#include <linux/idr.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
@@ -54,6 +55,8 @@ static void record(void *data, unsigned long *frames, unsigned int nr)
 	nr = tailcalls_restore(frames, nr);
 	if (unlikely(event->traced))
 		nr = drop_ftrace(frames, nr, event->traced);
+	else if (event->size == sizeof(struct ida_bitmap) || event->size == sizeof(struct xa_node))
+		nr = tailcalls_restore_ida_user(frames, nr);
 	for_each_active_watch(watch) {
 		if (event->may_repeat && sdepot_ledger_adjust(watch->ledger, event->key, 0) >= 0)
 			continue;

@@ -8,7 +8,10 @@
  * skipped in an interrupt that lands on another probe. 6.1 has no fprobe. So ftrace sees
  * the calls, and borrows the hooks of one kretprobe that is never armed.
  */
+#include <linux/idr.h>
 #include <linux/kprobes.h>
+#include <linux/uaccess.h>
+#include <asm/text-patching.h>
 #include <asm/unwind.h>
 
 #include "../compat.h"
@@ -24,6 +27,7 @@ struct callback {
 };
 
 static struct kretprobe lender;
+static struct watch_text ida_text;
 
 /* A breakpoint's handler counts as an NMI and a hard interrupt, on top of what it stopped. */
 static enum context this_context(bool at_breakpoint)
@@ -152,8 +156,48 @@ unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr)
 	return unlikely(at) ? insert(frames, nr, at, ip) : nr;
 }
 
+/* The function that the direct call before @ip calls, or 0 if that is none or @expected. */
+static noinline unsigned long other_callee(unsigned long ip, const void *expected)
+{
+	struct { u8 opcode; s32 offset; } __packed call;
+	char name[KSYM_SYMBOL_LEN];
+
+	if (copy_from_kernel_nofault(&call, (void *)ip - sizeof(call), sizeof(call)) ||
+	    call.opcode != CALL_INSN_OPCODE || ip + call.offset == (unsigned long)expected)
+		return 0;
+	sprint_symbol(name, ip + call.offset);
+	/* A frame that we have put back follows the call to ftrace. */
+	if (!strstr(name, "+0x0/") || strstr(name, "thunk") || strstr(name, "ftrace"))
+		return 0;
+	return ip + call.offset;
+}
+
+/*
+ * An interface that ends in "return ida_alloc(...)" is lost too, and its IDA would seem to be
+ * its caller's. The call that the IDA's function returns to still names it.
+ */
+unsigned int tailcalls_restore_ida_user(unsigned long *frames, unsigned int nr)
+{
+	unsigned long user;
+	unsigned int at;
+
+	for (at = 1; at < nr; at++) {
+		if (!in_text(&ida_text, frames[at - 1]))
+			continue;
+		user = other_callee(frames[at], ida_alloc_range);
+		return user ? insert(frames, nr, at, user + 1) : nr;
+	}
+	return nr;
+}
+
 int tailcalls_attach(void)
 {
+	char name[64];
+
+	ida_text.start = (unsigned long)ida_alloc_range;
+	snprintf(name, sizeof(name), "%pS", ida_alloc_range);
+	if (sscanf(name, "ida_alloc_range+0x0/%lx", &ida_text.size) != 1)
+		return -ENOENT;
 	lender = (struct kretprobe){
 		.kp.addr = (void *)describe,
 		.kp.flags = KPROBE_FLAG_DISABLED,

@@ -153,6 +153,7 @@ int tailcalls_attach(void);
 void tailcalls_detach(void);
 void tailcalls_expect(struct watch *watch, struct pt_regs *regs, bool at_breakpoint);
 unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr);
+unsigned int tailcalls_restore_ida_user(unsigned long *frames, unsigned int nr);
 void exit_note_lookup(const char *name, size_t len);
 unsigned int exit_find_lost(const unsigned long *frames, unsigned int nr, unsigned long *ip);
 #else
@@ -160,6 +161,10 @@ static inline int tailcalls_attach(void) { return 0; }
 static inline void tailcalls_detach(void) {}
 static inline void tailcalls_expect(struct watch *watch, struct pt_regs *regs, bool at_breakpoint) {}
 static inline unsigned int tailcalls_restore(unsigned long *frames, unsigned int nr) { return nr; }
+static inline unsigned int tailcalls_restore_ida_user(unsigned long *frames, unsigned int nr)
+{
+	return nr;
+}
 #endif
 
 /* untraced.c */

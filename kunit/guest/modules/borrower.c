@@ -7,6 +7,7 @@
 #include <linux/cred.h>
 #include <linux/igmp.h>
 #include <linux/inetdevice.h>
+#include <linux/memregion.h>
 #include <linux/mmu_notifier.h>
 #include <linux/module.h>
 #include <linux/mount.h>
@@ -152,6 +153,17 @@ static void change_a_card(void)
 	dev_put(dev);
 }
 
+/* The interface jumps to its IDA's function. The first id stands for another driver's. */
+static void take_numbers(void)
+{
+	int ids[70], i;
+
+	for (i = 0; i < ARRAY_SIZE(ids); i++)
+		ids[i] = memregion_alloc(GFP_KERNEL);
+	while (--i)
+		memregion_free(ids[i]);
+}
+
 static void be_the_first_user(void)
 {
 	struct dev_pm_qos_request request = {};
@@ -182,6 +194,7 @@ static int __init borrower_init(void)
 	visit_a_process();
 	use_the_network();
 	change_a_card();
+	take_numbers();
 	be_the_first_user();
 	return 0;
 }

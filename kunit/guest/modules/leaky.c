@@ -250,6 +250,14 @@ static int recurse_by_tail_call(int id, void *entry, void *idr)
 	return idr_for_each(idr, leak_beneath_tail_call, idr);
 }
 
+static int leak_in_tail_call_to_ida(int id, void *entry, void *unused)
+{
+	static DEFINE_IDA(ida);
+
+	planted(indirect, slab, 1, sizeof(struct ida_bitmap));
+	return ida_alloc_min(&ida, 100, GFP_KERNEL);
+}
+
 static void make_tail_calls(void)
 {
 	static DEFINE_IRQ_WORK(work, leak_in_tail_call_in_interrupt);
@@ -263,6 +271,7 @@ static void make_tail_calls(void)
 	work_on_cpu(0, first_tail_call, NULL);
 	idr_alloc(&idr, &idr, 0, 0, GFP_KERNEL);
 	idr_for_each(&idr, recurse_by_tail_call, &idr);
+	idr_for_each(&idr, leak_in_tail_call_to_ida, NULL);
 	idr_destroy(&idr);
 }
 
