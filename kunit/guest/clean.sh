@@ -25,7 +25,9 @@ parameters_of() {
 	esac
 }
 
+# A disk has its node a little before it can be opened.
 blocks() {
+	soon dd if="$1" of=/dev/null count=1
 	dd if=/bin/busybox of="$1" bs=64k conv=fsync
 	dd if="$1" of=/dev/null bs=64k count=16
 }

@@ -100,7 +100,6 @@ use_zram() {
 }
 
 use_scsi_debug() {
-	soon test -e /dev/sda
 	blocks /dev/sda
 }
 
@@ -325,7 +324,6 @@ use_tcm_loop() {
 	echo 1 >$disk/enable
 	echo naa.5001405000000002 >$port/nexus
 	ln -s $disk $port/lun/lun_0/disk
-	soon test -e /dev/sdb
 	blocks /dev/sdb
 	rm $port/lun/lun_0/disk
 	rmdir $port/lun/lun_0 $port ${port%/*} /mnt/target/loopback $disk ${disk%/*}
@@ -368,7 +366,6 @@ use_ipvtap() {
 }
 
 use_nd_pmem() {
-	soon test -b /dev/pmem0
 	blocks /dev/pmem0
 }
 
