@@ -69,6 +69,47 @@ static void budgets_are_used_and_never_exceeded(struct kunit *test)
 	}
 }
 
+/* Save stacks that differ only in their innermost frames, and pack often, until a save fails. */
+static void expect_packed_depot_fills(struct kunit *test, size_t budget, unsigned int depth)
+{
+	unsigned long *frames = test_array(test, depth, sizeof(*frames));
+	unsigned long *out = test_array(test, depth, sizeof(*out));
+	struct sdepot *depot = test_depot(test, budget);
+	struct sdepot_iter iter;
+	sdepot_id_t id;
+	u32 n;
+
+	for (n = 0; n < depth; n++)
+		frames[n] = 0x1000 + n;
+	for (n = 0; ; n++, cond_resched()) {
+		frames[0] = n % 256;
+		frames[1] = n / 256;
+		if (!sdepot_save(depot, frames, depth, GFP_KERNEL))
+			break;
+		if (!(n % (budget / 1024)))
+			sdepot_pack(depot);
+	}
+	KUNIT_EXPECT_GT_MSG(test, stats_of(depot).bytes,
+			    budget / 8 * 7 - sizeof(struct sdepot_chunk), "depth %u", depth);
+	KUNIT_EXPECT_EQ(test, stats_of(depot).stacks, n);
+
+	sdepot_for_each(id, &iter, depot) {
+		KUNIT_ASSERT_EQ(test, sdepot_fetch(depot, id, out, depth), depth);
+		KUNIT_ASSERT_EQ(test, memcmp(out + 2, frames + 2, (depth - 2) * sizeof(*out)), 0);
+		KUNIT_ASSERT_EQ(test, sdepot_save(depot, out, depth, 0), id);
+		cond_resched();
+	}
+}
+
+static void stacks_that_pack_well_fill_the_budget(struct kunit *test)
+{
+	expect_packed_depot_fills(test, SDEPOT_MIN_BYTES, SDEPOT_MAX_FRAMES - 1);
+	expect_packed_depot_fills(test, 700001, SDEPOT_MAX_FRAMES - 1);
+	expect_packed_depot_fills(test, SZ_2M, 100);
+	if (test_many >= 10000000)
+		expect_packed_depot_fills(test, SDEPOT_DEFAULT_BYTES, 100);
+}
+
 static void empty_depot_is_small(struct kunit *test)
 {
 	KUNIT_EXPECT_LE(test, stats_of(test_depot(test, 0)).bytes, SZ_256K);
@@ -171,6 +212,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(full_depot_counts_drops_and_keeps_serving),
 	KUNIT_CASE(last_possible_id_round_trips),
 	KUNIT_CASE(budgets_are_used_and_never_exceeded),
+	KUNIT_CASE(stacks_that_pack_well_fill_the_budget),
 	KUNIT_CASE(empty_depot_is_small),
 	KUNIT_CASE(reserve_takes_1000_real_stacks),
 	KUNIT_CASE(reserve_is_refilled_behind_atomic_saves),

@@ -3,6 +3,9 @@
  * Compaction, under the rewrite lock. Sealed blocks are taken in groups, and the live
  * stacks of each group move to one packed block. What else they held stays behind and
  * is freed: reclaimed records, and the addresses and names that only those used.
+ *
+ * Stacks that pack very well leave many tiny blocks, and each takes a block number. When
+ * the free numbers no longer cover the rest of the budget, further passes merge those.
  */
 #include <linux/minmax.h>
 #include <linux/sched.h>
@@ -13,11 +16,13 @@
 struct compaction {
 	struct sdepot *depot;
 	gfp_t gfp;
+	bool merging;			/* this pass is to free block numbers, not bytes */
+	bool merged;			/* it has freed some */
 	u32 *next_slot;			/* lists the slots of each block; NULL if memory is short */
 	struct sdepot_block *group;
 	struct sdepot_load load;	/* of @group */
 	size_t size;			/* that @group is likely to need at most */
-	size_t released;
+	long released;			/* bytes; a merge can take more than it frees */
 	size_t put_off;			/* bytes of blocks that the kernel had no memory to repack */
 };
 
@@ -38,7 +43,7 @@ static size_t cost_of(const struct sdepot_block *block)
 	return sdepot_cost(block->size) + sdepot_cost(sdepot_kept_size(sdepot_kept_count(block)));
 }
 
-static void seal(struct sdepot *depot)
+static void seal(struct sdepot *depot, bool merging)
 {
 	struct sdepot_store *store = &depot->table.store;
 	struct sdepot_block *open, *spare, *block;
@@ -46,7 +51,8 @@ static void seal(struct sdepot *depot)
 
 	/* With the lock, no block is added, so writes can only move on to this spare. */
 	mutex_lock(&depot->refill_lock);
-	atomic_long_set(&store->loose, 0);
+	if (!merging)
+		atomic_long_set(&store->loose, 0);
 	open = rcu_dereference_raw(store->open);
 	spare = rcu_dereference_raw(open->spare);
 	sdepot_for_each_block(block, n, store) {
@@ -92,7 +98,7 @@ static void free_block(struct compaction *c, struct sdepot_block *block)
 	struct sdepot *depot = c->depot;
 
 	mutex_lock(&depot->refill_lock);
-	RCU_INIT_POINTER(depot->table.store.blocks[block->number], NULL);
+	sdepot_store_remove(&depot->table.store, block);
 	mutex_unlock(&depot->refill_lock);
 	c->released += cost_of(block);
 	sdepot_kept_drop(depot, block);
@@ -139,7 +145,9 @@ static bool repack(struct compaction *c, struct sdepot_packer *packer)
 		cost += cost_of(block);
 	}
 	new_cost = sdepot_packer_plan(packer);
-	if (new_cost >= cost) {
+	if (!new_cost)
+		return false;
+	if (new_cost >= cost && !c->merging) {
 		for (block = c->group; block; block = block->next)
 			block->packed = true;
 		return false;
@@ -166,67 +174,113 @@ static bool wants_repacking(const struct sdepot_block *block)
 	return !block->packed || block->garbage * 16 > unpacked_size(block->live);
 }
 
-static void flush_group(struct compaction *c)
-{
-	struct sdepot_block *block = c->group, *next;
-	struct sdepot_packer packer;
-
-	if (block && (block->next || wants_repacking(block))) {
-		if (sdepot_packer_init(&packer, &c->load, c->gfp) || !c->next_slot) {
-			for (; block; block = block->next)
-				c->put_off += cost_of(block);
-		} else if (repack(c, &packer)) {
-			for (; block; block = next) {
-				next = block->next;
-				free_block(c, block);
-			}
-		}
-		sdepot_packer_free(&packer);
-	}
-	c->group = NULL;
-	c->load = (struct sdepot_load){};
-	c->size = 0;
-}
-
 static struct sdepot_load sum(struct sdepot_load a, struct sdepot_load b)
 {
 	return (struct sdepot_load){ a.stacks + b.stacks, a.frames + b.frames, a.addrs + b.addrs };
 }
 
-/* -ENOMEM if some blocks were left for a later pass. */
+/* Replace the blocks of the group with one, and return whether that was done. */
+static bool replace_group(struct compaction *c)
+{
+	struct sdepot_block *block = c->group, *next;
+	struct sdepot_packer packer;
+	bool moved = false;
+
+	if (sdepot_packer_init(&packer, &c->load, c->gfp) || !c->next_slot) {
+		for (; block; block = block->next)
+			c->put_off += cost_of(block);
+	} else if (repack(c, &packer)) {
+		moved = true;
+		for (; block; block = next) {
+			next = block->next;
+			free_block(c, block);
+		}
+	}
+	sdepot_packer_free(&packer);
+	return moved;
+}
+
+/* Stacks can pack worse together than apart, so drop blocks from the group until it fits. */
+static void merge_group(struct compaction *c)
+{
+	for (; c->group->next && !c->put_off; c->group = c->group->next) {
+		if (replace_group(c)) {
+			c->merged = true;
+			return;
+		}
+	}
+}
+
+static void flush_group(struct compaction *c)
+{
+	if (!c->group)
+		return;
+	if (c->merging)
+		merge_group(c);
+	else if (c->group->next || wants_repacking(c->group))
+		replace_group(c);
+	c->group = NULL;
+	c->load = (struct sdepot_load){};
+	c->size = 0;
+}
+
+/* Small blocks always do, so that a few survivors do not end up with a block each. */
+static bool takes_part(const struct compaction *c, const struct sdepot_block *block)
+{
+	return block->first && (likely_size(block) <= c->depot->table.store.max_size / 2 ||
+				(!c->merging && wants_repacking(block)));
+}
+
+static bool fits_group(const struct compaction *c, const struct sdepot_block *block)
+{
+	/* The new block is allocated from the part of the budget that is held back. */
+	if (c->size + likely_size(block) > c->depot->table.store.max_size)
+		return false;
+	/* The packer's scratch memory holds the stacks unpacked, so only a merge takes more. */
+	return c->merging || unpacked_size(sum(c->load, block->live)) <= SDEPOT_BLOCK_MAX;
+}
+
+static void run_pass(struct compaction *c)
+{
+	struct sdepot_store *store = &c->depot->table.store;
+	struct sdepot_block *block;
+	u32 n;
+
+	seal(c->depot, c->merging);
+	survey(c);
+	sdepot_for_each_block(block, n, store)
+		if (block->sealed && !block->first)
+			free_block(c, block);
+
+	sdepot_for_each_block(block, n, store) {
+		if (!takes_part(c, block))
+			continue;
+		if (!fits_group(c, block))
+			flush_group(c);
+		block->next = c->group;
+		c->group = block;
+		c->load = sum(c->load, block->live);
+		c->size += likely_size(block);
+	}
+	flush_group(c);
+	kvfree(c->next_slot);
+}
+
+/* Return -ENOMEM if some blocks were left for later because the kernel had no memory. */
 int sdepot_compact(struct sdepot *depot, gfp_t gfp, size_t *released)
 {
 	struct sdepot_store *store = &depot->table.store;
 	struct compaction c = { depot, gfp };
-	struct sdepot_block *block;
-	u32 n;
 
 	lockdep_assert_held(&depot->rewrite_lock);
-	seal(depot);
-	survey(&c);
-	sdepot_for_each_block(block, n, store)
-		if (block->sealed && !block->first)
-			free_block(&c, block);
-
-	sdepot_for_each_block(block, n, store) {
-		/* Small blocks join in, so that survivors do not end up with one each. */
-		if (!block->first ||
-		    (!wants_repacking(block) && likely_size(block) > store->max_size / 2))
-			continue;
-		/*
-		 * The new block must suit what the budget holds back, and its offsets their bits.
-		 */
-		if (c.size + likely_size(block) > store->max_size ||
-		    unpacked_size(sum(c.load, block->live)) > SDEPOT_BLOCK_MAX)
-			flush_group(&c);
-		block->next = c.group;
-		c.group = block;
-		c.load = sum(c.load, block->live);
-		c.size += likely_size(block);
+	run_pass(&c);
+	while (!c.put_off && (!c.merging || c.merged) &&
+	       sdepot_store_short_of_numbers(store, &depot->budget)) {
+		c.merging = true;
+		c.merged = false;
+		run_pass(&c);
 	}
-	flush_group(&c);
-	kvfree(c.next_slot);
 	atomic_long_add(c.put_off, &store->loose);
-	*released = c.released;
+	*released = max(c.released, 0L);
 	return c.put_off ? -ENOMEM : 0;
 }

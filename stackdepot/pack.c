@@ -96,6 +96,7 @@ static int cmp_items(const void *left, const void *right)
 	const struct sdepot_pack_item *a = left, *b = right;
 	u32 i = in_common(a, b);
 
+	cond_resched();
 	return i < min(a->nr, b->nr) ? a->index[i] - b->index[i] : a->nr - b->nr;
 }
 
@@ -126,7 +127,10 @@ static size_t block_size(const struct sdepot_packer *packer)
 	return records_end(packer) + BITS_TO_LONGS(packer->nr_addrs) * sizeof(long);
 }
 
-/* Choose what each stack shares, and return what the block and its names will cost. */
+/*
+ * Choose what each stack shares. Return what the block and its names will cost, or 0 if
+ * the stacks do not fit in one block.
+ */
 size_t sdepot_packer_plan(struct sdepot_packer *packer)
 {
 	struct sdepot_pack_item *end = packer->items + packer->nr_items, *base = NULL, *item;
@@ -143,6 +147,8 @@ size_t sdepot_packer_plan(struct sdepot_packer *packer)
 			item->shared = shared;
 		packer->len += sdepot_record_len(item->nr, item->shared);
 	}
+	if (block_size(packer) > SDEPOT_BLOCK_MAX)
+		return 0;
 	return sdepot_cost(block_size(packer)) + sdepot_cost(sdepot_kept_size(packer->nr_names));
 }
 

@@ -7,6 +7,9 @@
 
 #include "store.h"
 
+/* At most this many blocks are below full size because the depot is small or nearly full. */
+#define SMALL_BLOCKS 12
+
 /* The bytes of a record of @nr frames if every address is new. */
 static size_t worst_case(unsigned int nr)
 {
@@ -184,10 +187,18 @@ size_t sdepot_store_next_size(const struct sdepot_store *store, const struct sde
 	size_t size = max_t(size_t, sdepot_budget_used(budget) / 2, SDEPOT_BLOCK_FIRST);
 
 	size = min3(size, (size_t)store->max_size, sdepot_budget_room(budget));
-	/* Numbers are given lowest first, so they have run out if the last is taken. */
-	if (size < SDEPOT_BLOCK_MIN || rcu_access_pointer(store->blocks[store->max_blocks - 1]))
+	/* The last number is kept for compaction, which needs one before it can free any. */
+	if (size < SDEPOT_BLOCK_MIN || READ_ONCE(store->nr_blocks) >= store->max_blocks - 1)
 		return 0;
 	return rounddown_pow_of_two(size);
+}
+
+/* Whether growth could run out of block numbers before it runs out of budget. */
+bool sdepot_store_short_of_numbers(const struct sdepot_store *store,
+				   const struct sdepot_budget *budget)
+{
+	return store->max_blocks - READ_ONCE(store->nr_blocks) <=
+	       sdepot_budget_room(budget) / store->max_size + SMALL_BLOCKS;
 }
 
 /* Bytes of addresses and records. */
@@ -206,10 +217,18 @@ bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block)
 		if (!sdepot_block(store, n)) {
 			block->number = n;
 			rcu_assign_pointer(store->blocks[n], block);
+			WRITE_ONCE(store->nr_blocks, store->nr_blocks + 1);
 			return true;
 		}
 	}
 	return false;
+}
+
+/* Free the number of @block, which no reader can reach. */
+void sdepot_store_remove(struct sdepot_store *store, const struct sdepot_block *block)
+{
+	RCU_INIT_POINTER(store->blocks[block->number], NULL);
+	WRITE_ONCE(store->nr_blocks, store->nr_blocks - 1);
 }
 
 /*
@@ -239,7 +258,10 @@ int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget)
 
 	/* What the budget holds back must be enough to move a block's records. */
 	store->max_size = min_t(size_t, rounddown_pow_of_two(budget->max / 8), SDEPOT_BLOCK_MAX);
-	/* Packed blocks are smaller, so allow for four times as many as fit unpacked. */
+	/*
+	 * Merging keeps blocks over half of full size, so twice the numbers would do. Four
+	 * times as many make merging rare.
+	 */
 	max_blocks = min_t(size_t, budget->max / store->max_size * 4, BIT(32 - SDEPOT_OFFSET_BITS));
 	store->blocks =
 		sdepot_budget_zalloc(budget, max_blocks * sizeof(*store->blocks), GFP_KERNEL);

@@ -63,6 +63,7 @@ struct sdepot_store {
 	/* By number. They come under the refill lock, and go under the rewrite lock too. */
 	struct sdepot_block __rcu **blocks;
 	u32 max_blocks;
+	u32 nr_blocks;				/* changes under the refill lock */
 	u32 max_size;				/* of a block */
 	struct sdepot_block __rcu *open;	/* takes the writes */
 	atomic_long_t loose;			/* bytes of blocks that await packing */
@@ -142,6 +143,9 @@ bool sdepot_store_has_room(const struct sdepot_store *store);
 bool sdepot_store_low(const struct sdepot_store *store);
 size_t sdepot_store_next_size(const struct sdepot_store *store, const struct sdepot_budget *budget);
 bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block);
+void sdepot_store_remove(struct sdepot_store *store, const struct sdepot_block *block);
+bool sdepot_store_short_of_numbers(const struct sdepot_store *store,
+				   const struct sdepot_budget *budget);
 bool sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size, bool open_now);
 size_t sdepot_block_used(const struct sdepot_block *block);
 
