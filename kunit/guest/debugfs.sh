@@ -110,6 +110,31 @@ long_listing_streams() {
 	[ $(($(slab) - before)) -lt 4096 ]
 }
 
+# Each pass waits for expedited grace periods, so a probe on those shows who makes it.
+memory_reclaim_leaves_the_pass_to_a_worker() {
+	local tracing=/sys/kernel/tracing empty
+	shrunk() { [ "$(stat_of puppet stacks)" = 0 ] && [ "$(stat_of puppet bytes)" -lt $((2 * empty)) ]; }
+	puppet destroy
+	puppet create 0
+	empty=$(stat_of puppet bytes)
+	param puppet counted 1
+	puppet fill 30000
+	param puppet counted 0
+	puppet put-all-but-every 0
+	[ "$(stat_of puppet bytes)" -gt $((4 * empty)) ]
+
+	mount -t tracefs none $tracing
+	echo 'p:grace synchronize_rcu_expedited' >$tracing/kprobe_events
+	echo 1 >$tracing/events/kprobes/grace/enable
+	puppet exhaust-memory
+	soon shrunk
+	grep grace: $tracing/trace >/tmp/waiters
+	echo 0 >$tracing/events/kprobes/grace/enable
+	echo >$tracing/kprobe_events
+	umount $tracing
+	[ "$(grep -cvE 'kworker|sdepot' /tmp/waiters)" = 0 ]
+}
+
 shrinker_gives_memory_back() {
 	fresh
 	empty=$(stat_of puppet bytes)
@@ -163,6 +188,7 @@ check open_files_keep_their_own_answers
 check no_address_is_shown
 check only_root_may_look
 check long_listing_streams "$1"
+check memory_reclaim_leaves_the_pass_to_a_worker
 check shrinker_gives_memory_back
 check destroy_with_files_open_and_work_pending
 if [ -d /sys/kernel/security ]; then

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lets a script use the API, on a depot called "puppet": write "COMMAND [N]" to parameter "do". */
 #include <linux/device.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 
 #include "../../stacks.h"
@@ -56,6 +57,20 @@ static int verify(void)
 	return 0;
 }
 
+/* Allocate until direct reclaim gives up, then free it all. */
+static void exhaust_memory(void)
+{
+	struct page *page, *next;
+	LIST_HEAD(pages);
+
+	while ((page = alloc_pages(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN, 3))) {
+		list_add(&page->lru, &pages);
+		cond_resched();
+	}
+	list_for_each_entry_safe(page, next, &pages, lru)
+		__free_pages(page, 3);
+}
+
 static int run(const char *text, const struct kernel_param *kp)
 {
 	static unsigned long frames[300];
@@ -89,6 +104,8 @@ static int run(const char *text, const struct kernel_param *kp)
 		return sdepot_print(depot, id);
 	} else if (sysfs_streq(text, "pack")) {
 		sdepot_pack(depot);
+	} else if (sysfs_streq(text, "exhaust-memory")) {
+		exhaust_memory();
 	} else if (sysfs_streq(text, "verify")) {
 		return verify();
 	} else {
