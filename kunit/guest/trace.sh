@@ -72,8 +72,6 @@ tasks_and_drivers_go_at_any_moment() {
 		echo mayflies 100 >/sys/module/chatter/parameters/do
 		rmmod chatter
 		for i in 1 2 3 4 5; do insmod /ko/kettle.ko; sleep 0.0$i; rmmod kettle; done
-		echo 0 >/sys/devices/system/cpu/cpu1/online || true
-		echo 1 >/sys/devices/system/cpu/cpu1/online || true
 		insmod /ko/kettle.ko; sleep 0.2; sdepot unwatch kettle 2>&1 | grep "is using it"; rmmod kettle'
 	load chatter
 	zcat /tmp/a.json.gz >/tmp/a.json
@@ -81,6 +79,53 @@ tasks_and_drivers_go_at_any_moment() {
 	grep -q 'kettle_boil (in kettle)' /tmp/a.json
 	lacks 'ffff[0-9a-f]{12}|1844674[0-9]{13}' /tmp/a.json
 	[ "$(stat_of trace labels_missed)" = 100 ]
+}
+
+a_cpu_goes_and_comes_back() {
+	local online=/sys/devices/system/cpu/cpu1/online
+	sdepot record --hz 1000 -o /tmp/a.json -- sh -ec "
+		echo 0 >$online; cat $online >/tmp/states
+		echo 1 >$online; cat $online >>/tmp/states
+		taskset 2 sh -c 'for c in \"register 2\" \"markers 7\"; do
+			echo \$c >/sys/module/chatter/parameters/do; done'" 2>/tmp/said
+	[ "$(xargs </tmp/states)" = '0 1' ]
+	[ "$(wrote) $(lost)" = '7 0' ]
+}
+
+# meminfo KEY, in KiB.
+meminfo() {
+	awk "/^$1:/ { print \$2 }" /proc/meminfo
+}
+
+kernel_never_warned() {
+	[ $(($(cat /proc/sys/kernel/tainted) & 512)) = 0 ]
+}
+
+# There is room for the first CPU's buffer, but not for the second's.
+short_of_memory_is_an_error() {
+	local buffer=$(($(meminfo MemTotal) / 5)) status=0
+	mkdir /hog
+	mount -t tmpfs -o size=100% none /hog
+	dd if=/dev/zero of=/hog/file bs=1M count=$((($(meminfo MemAvailable) - buffer * 3 / 2) / 1024))
+	fails_with 'Cannot allocate memory' sdepot record --buffer $buffer -o /tmp/b.json -- true || status=$?
+	umount /hog
+	[ $status = 0 ]
+	kernel_never_warned
+	markers_are_not_lost 10
+}
+
+# The signal is sent once the second CPU's buffer is being allocated.
+killed_while_starting_harms_nothing() {
+	local buffer=$(($(meminfo MemTotal) / 5)) limit status=0
+	limit=$(($(meminfo MemFree) - buffer * 9 / 8))
+	sdepot record --buffer $buffer -p 1 -o /tmp/b.json &
+	while kill -0 $! && [ "$(meminfo MemFree)" -gt $limit ]; do :; done
+	kill -KILL $!
+	wait $! || status=$?
+	[ $status = 137 ]
+	[ "$(stat_of trace recording)" = 0 ]
+	kernel_never_warned
+	markers_are_not_lost 10
 }
 
 ctrl_c_gives_a_complete_file() {
@@ -118,6 +163,9 @@ check features_switch_for_each_task
 check interrupts_have_a_timeline
 check a_sleeper_is_repeated_with_its_stack
 check tasks_and_drivers_go_at_any_moment
+check a_cpu_goes_and_comes_back
+check short_of_memory_is_an_error
+check killed_while_starting_harms_nothing
 check ctrl_c_gives_a_complete_file
 check a_full_disk_harms_nothing
 check every_id_was_given_back

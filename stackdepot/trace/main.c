@@ -7,6 +7,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "buffer.h"
 #include "trace.h"
 
 #define MAX_HZ		10000
@@ -61,9 +62,11 @@ static int prepare(struct recording *rec)
 	if (IS_ERR(rec->texts))
 		return PTR_ERR(rec->texts);
 	rec->cpus = alloc_percpu(struct cpu_state);
-	rec->buffer = ring_buffer_alloc(buffer_bytes(), 0);
-	if (!rec->cpus || !rec->buffer)
+	if (!rec->cpus)
 		return -ENOMEM;
+	rec->buffer = buffer_alloc(buffer_bytes());
+	if (IS_ERR(rec->buffer))
+		return PTR_ERR(rec->buffer);
 	for (i = 0; !err && i < nr_pids; i++)
 		err = pids[i] ? tasks_add_pid(pids[i], features) : 0;
 	return err ?: *name ? sdepot_observe(&rec->observer, name) : 0;
@@ -120,7 +123,7 @@ void recording_stop(struct recording *rec)
 void recording_free(struct recording *rec)
 {
 	sdepot_unobserve(&rec->observer);
-	if (rec->buffer)
+	if (!IS_ERR_OR_NULL(rec->buffer))
 		ring_buffer_free(rec->buffer);
 	free_percpu(rec->cpus);
 	sdepot_destroy(rec->texts);
