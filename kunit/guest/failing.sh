@@ -31,7 +31,9 @@ loading() {
 		[ ! -e "$D" ]
 		n=$((n + 1))
 	done
-	[ "$(param sdepot fail_in)" -gt 0 ] || [ $n -gt 1 ]
+	# Some loads must have failed, and the one that succeeded must have met no failure.
+	[ $n -gt 1 ]
+	[ "$(param sdepot fail_in)" -gt 0 ]
 	param sdepot fail_in 0
 }
 
