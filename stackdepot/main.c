@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
-#include "capture.h"
-#include "debugfs.h"
-#include "depot.h"
-#include "names.h"
-#include "registry.h"
-#include "unwind.h"
+#include "front/capture.h"
+#include "front/debugfs.h"
+#include "depot/depot.h"
+#include "front/names.h"
+#include "front/registry.h"
+#include "unwind/unwind.h"
 
 struct workqueue_struct *sdepot_refill_wq;
 

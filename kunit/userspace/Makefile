@@ -3,9 +3,9 @@
 # includes is an empty file here, and shim.h stands for them all.
 TOP := ../..
 OUT := $(TOP)/build/userspace
-CORE := $(patsubst %,$(TOP)/stackdepot/%.c,\
-	bucket budget compact depot fetch ids kept pack reclaim reserve save store table uses)
-HEADERS := $(wildcard $(TOP)/stackdepot/*.h $(TOP)/include/sdepot/*.h) shim.h ../stacks.h
+CORE := $(wildcard $(patsubst %,$(TOP)/stackdepot/%/*.c,store table depot))
+HEADERS := $(wildcard $(patsubst %,$(TOP)/stackdepot/%/*.h,store table depot))
+HEADERS += $(wildcard $(TOP)/include/sdepot/*.h) shim.h ../stacks.h
 STUBS = $(shell sed -n 's|^.include <\(linux/.*\)>|$(OUT)/\1|p' $(CORE) $(HEADERS))
 CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -fwrapv -pthread -include shim.h \
 	-isystem $(OUT) -I$(TOP)/include

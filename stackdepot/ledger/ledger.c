@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
-#include "../registry.h"
+#include "../front/registry.h"
 #include "report.h"
 
 #define SITES_RESERVE	2048	/* as many as the depot's own */

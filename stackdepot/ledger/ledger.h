@@ -5,8 +5,8 @@
 
 #include <sdepot/tracker.h>
 
-#include "../depot.h"
-#include "complaints.h"
+#include "../depot/depot.h"
+#include "bad_releases.h"
 #include "map.h"
 
 struct sdepot_ledger {

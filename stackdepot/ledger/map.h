@@ -14,7 +14,7 @@
 
 #include <linux/mutex.h>
 
-#include "../budget.h"
+#include "../store/budget.h"
 
 #define SDEPOT_MAP_CHUNK	512	/* entries */
 #define SDEPOT_MAP_TABLES	4

@@ -5,7 +5,7 @@
  */
 #include <linux/module.h>
 
-#include "../registry.h"
+#include "../front/registry.h"
 #include "ledger.h"
 
 /**

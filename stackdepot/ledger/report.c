@@ -8,7 +8,7 @@
 #include <linux/sort.h>
 #include <linux/timekeeping.h>
 
-#include "../print.h"
+#include "../front/print.h"
 #include "report.h"
 
 /* A site's tag. */

@@ -16,7 +16,7 @@
 #include <sdepot/depot.h>
 
 #include "bucket.h"
-#include "budget.h"
+#include "../store/budget.h"
 
 #define SDEPOT_PARTITIONS	8
 #define SDEPOT_CHUNK_SLOTS	1024

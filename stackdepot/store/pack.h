@@ -3,7 +3,7 @@
 #ifndef _SDEPOT_PACK_H
 #define _SDEPOT_PACK_H
 
-#include "kept.h"
+#include "kept_names.h"
 
 struct sdepot_pack_item {
 	struct sdepot_record *from;

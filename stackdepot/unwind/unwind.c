@@ -12,7 +12,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 
-#include "entry.h"
+#include "irq_boundary.h"
 #include "orc.h"
 #include "unwind.h"
 

@@ -6,7 +6,7 @@
 #include <linux/string.h>
 #include <linux/timer.h>
 
-#include "entry.h"
+#include "irq_boundary.h"
 
 struct sdepot_span sdepot_softirq_loop __read_mostly;
 

@@ -10,7 +10,7 @@
 #include <linux/module.h>
 #include <linux/xarray.h>
 
-#include "kept.h"
+#include "../store/kept_names.h"
 #include "names.h"
 #include "registry.h"
 

@@ -4,8 +4,8 @@
  * expedited grace periods. That is too much for a task in memory reclaim, so a worker
  * makes the pass.
  */
-#include "compat.h"
-#include "depot.h"
+#include "../compat.h"
+#include "../depot/depot.h"
 #include "registry.h"
 
 static struct shrinker *shrinker;

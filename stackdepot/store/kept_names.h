@@ -3,7 +3,7 @@
 #ifndef _SDEPOT_KEPT_H
 #define _SDEPOT_KEPT_H
 
-#include "depot.h"
+#include "../depot/depot.h"
 
 /* Held once in a depot, however many blocks and reloads need it. */
 struct sdepot_text {

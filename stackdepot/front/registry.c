@@ -8,7 +8,7 @@
 #include <sdepot/ledger.h>
 
 #include "debugfs.h"
-#include "depot.h"
+#include "../depot/depot.h"
 #include "registry.h"
 
 LIST_HEAD(sdepot_registry);

@@ -10,7 +10,7 @@
 #include <linux/sched/task.h>
 #include <asm/unwind.h>
 
-#include "compat.h"
+#include "../compat.h"
 #include "orc.h"
 
 /* Not an address, so a rule that follows a pointer fails. */

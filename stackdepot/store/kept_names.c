@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "kept.h"
+#include "kept_names.h"
 
 struct kept {
 	struct sdepot_text *text;

@@ -2,7 +2,7 @@
 #ifndef _SDEPOT_HASH_H
 #define _SDEPOT_HASH_H
 
-#include "record.h"
+#include "../store/record.h"
 
 /* Random for each depot: an id shows three bits of its stack's hash. */
 struct sdepot_seed {

@@ -5,8 +5,8 @@
 #include <linux/module.h>
 #include <linux/seq_file.h>
 
-#include "../debugfs.h"
-#include "../print.h"
+#include "../front/debugfs.h"
+#include "../front/print.h"
 #include "report.h"
 
 #define DUMP_VERSION 1

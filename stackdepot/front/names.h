@@ -4,7 +4,7 @@
 
 #include <linux/kallsyms.h>
 
-#include "depot.h"
+#include "../depot/depot.h"
 
 #define SDEPOT_UNLOADED_MARK	"(unloaded) "
 #define SDEPOT_NAME_LEN		(sizeof(SDEPOT_UNLOADED_MARK) + KSYM_SYMBOL_LEN)

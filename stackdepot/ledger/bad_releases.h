@@ -2,7 +2,7 @@
 #ifndef _SDEPOT_COMPLAINTS_H
 #define _SDEPOT_COMPLAINTS_H
 
-#include "../depot.h"
+#include "../depot/depot.h"
 
 struct sdepot_complaints *sdepot_complaints_create(struct sdepot *depot,
 						   struct sdepot_budget *budget);

@@ -8,7 +8,7 @@
 #include <linux/rbtree_types.h>
 #include <linux/workqueue.h>
 
-#include "table.h"
+#include "../table/table.h"
 
 struct seq_file;
 

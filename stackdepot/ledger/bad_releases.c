@@ -6,7 +6,7 @@
 #include <linux/printk.h>
 #include <linux/ratelimit.h>
 
-#include "complaints.h"
+#include "bad_releases.h"
 
 #define RECENT_BITS	7
 #define NR_PENDING	8

@@ -4,7 +4,7 @@
 #include <linux/export.h>
 #include <linux/slab.h>
 
-#include "kept.h"
+#include "../store/kept_names.h"
 
 struct sdepot *sdepot_alloc(size_t max_bytes)
 {

@@ -7,8 +7,8 @@
 #include <sdepot/tracker.h>
 
 #include "capture.h"
-#include "depot.h"
-#include "unwind.h"
+#include "../depot/depot.h"
+#include "../unwind/unwind.h"
 
 #define NR_LEVELS	4			/* task, softirq, hardirq, NMI */
 #define HANDLER_FRAMES	32			/* before those that an interrupt interrupted */

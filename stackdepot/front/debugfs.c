@@ -12,10 +12,10 @@
 #include <linux/uaccess.h>
 
 #include "debugfs.h"
-#include "ledger/ledger.h"
+#include "../ledger/ledger.h"
 #include "print.h"
 #include "registry.h"
-#include "unwind.h"
+#include "../unwind/unwind.h"
 
 #define HEADING		"id %u\n"
 #define BY_ID_SHIFT	20

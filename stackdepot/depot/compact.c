@@ -11,7 +11,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "pack.h"
+#include "../store/pack.h"
 
 struct compaction {
 	struct sdepot *depot;

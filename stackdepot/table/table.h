@@ -10,7 +10,7 @@
 
 #include "hash.h"
 #include "ids.h"
-#include "store.h"
+#include "../store/store.h"
 
 struct sdepot_table {
 	struct sdepot_seed seed;
