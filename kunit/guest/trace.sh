@@ -97,7 +97,10 @@ meminfo() {
 	awk "/^$1:/ { print \$2 }" /proc/meminfo
 }
 
+# Linux 6.1 only logs the failure that later kernels warn of.
 kernel_never_warned() {
+	dmesg >/tmp/log
+	lacks 'failed to allocate ring buffer' /tmp/log
 	[ $(($(cat /proc/sys/kernel/tainted) & 512)) = 0 ]
 }
 
