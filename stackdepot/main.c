@@ -1,23 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "depot/workqueue.h"
 #include "front/capture.h"
+#include "front/create.h"
 #include "front/debugfs.h"
-#include "depot/depot.h"
 #include "front/names.h"
-#include "front/registry.h"
+#include "front/shrinker.h"
 #include "unwind/unwind.h"
-
-struct workqueue_struct *sdepot_refill_wq;
 
 static int __init sdepot_init(void)
 {
 	int err;
 
-	/* Unbound, since the CPU that drains a reserve may not schedule until it is done. */
-	sdepot_refill_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
-	if (!sdepot_refill_wq)
-		return -ENOMEM;
+	err = sdepot_workqueue_init();
+	if (err)
+		return err;
 	err = sdepot_unwind_init();
 	if (err)
 		goto workqueue;
@@ -40,7 +38,7 @@ capture:
 unwind:
 	sdepot_unwind_exit();
 workqueue:
-	destroy_workqueue(sdepot_refill_wq);
+	sdepot_workqueue_exit();
 	return err;
 }
 module_init(sdepot_init);
@@ -49,11 +47,11 @@ static void __exit sdepot_exit(void)
 {
 	sdepot_shrinker_exit();
 	sdepot_names_exit();
-	sdepot_registry_exit();
+	sdepot_destroy_all();
 	sdepot_debugfs_exit();
 	sdepot_capture_exit();
 	sdepot_unwind_exit();
-	destroy_workqueue(sdepot_refill_wq);
+	sdepot_workqueue_exit();
 }
 module_exit(sdepot_exit);
 

@@ -8,7 +8,7 @@
 #define _SDEPOT_TRACE_H
 
 #include <linux/jump_label.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <sdepot/events.h>
 
 struct task_struct;

@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 
 #include "../store/pack.h"
+#include "compact.h"
 
 struct compaction {
 	struct sdepot *depot;
@@ -101,7 +102,7 @@ static void free_block(struct compaction *c, struct sdepot_block *block)
 	sdepot_store_remove(&depot->table.store, block);
 	mutex_unlock(&depot->refill_lock);
 	c->released += cost_of(block);
-	sdepot_kept_drop(depot, block);
+	sdepot_kept_drop(&depot->kept, block);
 	sdepot_budget_free(&depot->budget, block, block->size);
 }
 
@@ -155,13 +156,13 @@ static bool repack(struct compaction *c, struct sdepot_packer *packer)
 
 	if (new_cost > c->depot->budget.max - sdepot_budget_used(&c->depot->budget))
 		return false;
-	new = sdepot_packer_write(packer, c->depot, c->gfp);
+	new = sdepot_packer_write(packer, &c->depot->kept, c->gfp);
 	if (!new) {
 		c->put_off += cost;
 		return false;
 	}
 	if (!move_records(c, packer, new)) {
-		sdepot_kept_drop(c->depot, new);
+		sdepot_kept_drop(&c->depot->kept, new);
 		sdepot_budget_free(&c->depot->budget, new, new->size);
 		return false;
 	}

@@ -4,7 +4,8 @@
 #include <linux/export.h>
 #include <linux/slab.h>
 
-#include "../store/kept_names.h"
+#include "depot.h"
+#include "reserve.h"
 
 struct sdepot *sdepot_alloc(size_t max_bytes)
 {
@@ -14,7 +15,13 @@ struct sdepot *sdepot_alloc(size_t max_bytes)
 	if (!depot)
 		return NULL;
 	depot->budget = budget;
-	if (sdepot_table_init(&depot->table, &depot->budget) || sdepot_reserve_init(depot)) {
+	mutex_init(&depot->refill_lock);
+	mutex_init(&depot->rewrite_lock);
+	depot->kept.budget = &depot->budget;
+	depot->kept.lock = &depot->rewrite_lock;
+	if (sdepot_table_init(&depot->table, &depot->budget, &depot->refill_lock,
+			      &depot->rewrite_lock) ||
+	    sdepot_reserve_init(depot)) {
 		sdepot_free(depot);
 		return NULL;
 	}
@@ -27,8 +34,10 @@ void sdepot_free(struct sdepot *depot)
 	struct sdepot_block *block;
 	u32 n;
 
+	mutex_lock(&depot->rewrite_lock);
 	sdepot_for_each_block(block, n, &depot->table.store)
-		sdepot_kept_drop(depot, block);
+		sdepot_kept_drop(&depot->kept, block);
+	mutex_unlock(&depot->rewrite_lock);
 	sdepot_table_free(&depot->table);
 	kvfree(depot);
 }

@@ -5,9 +5,9 @@
 
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
-#include <linux/rbtree_types.h>
 #include <linux/workqueue.h>
 
+#include "../store/kept_names.h"
 #include "../table/table.h"
 
 struct seq_file;
@@ -36,11 +36,12 @@ struct sdepot {
 	struct mutex rewrite_lock;
 	bool compacting;	/* under it, but read by anyone */
 	struct work_struct reclaim_work;
-	struct rb_root texts;
+	struct sdepot_kept kept;
 
+	/* The rest belongs to front/. */
 	struct list_head node;	/* under the registry's lock */
 	struct dentry *dir;
-	struct sdepot_ledger *ledger;
+	struct sdepot_owner *owner;	/* NULL unless the depot is part of a ledger */
 	void (*more_stats)(struct seq_file *seq);
 	s64 last_lookup;	/* under debugfs.c's lock: an id, or why there is none */
 	char name[SDEPOT_MAX_NAME + 1];
@@ -51,30 +52,7 @@ static inline void sdepot_count(struct sdepot *depot, enum sdepot_counter counte
 	atomic_long_inc(&depot->counters[counter]);
 }
 
-/* main.c */
-extern struct workqueue_struct *sdepot_refill_wq;
-
-/* depot.c */
 struct sdepot *sdepot_alloc(size_t max_bytes);
 void sdepot_free(struct sdepot *depot);
-
-/* reserve.c */
-int sdepot_reserve_init(struct sdepot *depot);
-void sdepot_reserve_stop(struct sdepot *depot);
-bool sdepot_reserve_low(struct sdepot *depot, u32 hash);
-bool sdepot_reserve_has_room(const struct sdepot *depot);
-gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp);
-
-/* reclaim.c */
-unsigned long sdepot_reclaimable(const struct sdepot *depot);
-int sdepot_reclaim(struct sdepot *depot, gfp_t gfp);
-
-/* compact.c */
-int sdepot_compact(struct sdepot *depot, gfp_t gfp, size_t *released);
-
-/* save.c */
-#define SDEPOT_REFILL_FIRST (-1)
-s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr, gfp_t gfp,
-		    bool counted);
 
 #endif /* _SDEPOT_INTERNAL_DEPOT_H */

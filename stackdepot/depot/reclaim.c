@@ -5,7 +5,8 @@
 #include <linux/minmax.h>
 #include <linux/sched.h>
 
-#include "depot.h"
+#include "compact.h"
+#include "reclaim.h"
 
 /* A pass visits every stack, so it waits until it can deal with this share of them. */
 #define WORTHWHILE	32

@@ -7,7 +7,9 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "depot.h"
+#include "reclaim.h"
+#include "reserve.h"
+#include "workqueue.h"
 
 enum part { STORE, SLOTS, NR_PARTS };
 
@@ -166,8 +168,6 @@ static void refill_kick(struct irq_work *kick)
 
 int sdepot_reserve_init(struct sdepot *depot)
 {
-	mutex_init(&depot->refill_lock);
-	mutex_init(&depot->rewrite_lock);
 	/* PREEMPT_RT would otherwise leave it to a thread that the saver can starve. */
 	depot->refill_kick = IRQ_WORK_INIT_HARD(refill_kick);
 	INIT_WORK(&depot->refill_work, refill_work);

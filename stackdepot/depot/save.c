@@ -3,7 +3,8 @@
 #include <linux/err.h>
 #include <linux/export.h>
 
-#include "depot.h"
+#include "reserve.h"
+#include "save.h"
 
 static noinline s64 insert(struct sdepot *depot, const struct sdepot_key *key, gfp_t gfp)
 {

@@ -6,9 +6,10 @@
 #include <linux/stacktrace.h>
 #include <sdepot/tracker.h>
 
-#include "capture.h"
-#include "../depot/depot.h"
+#include "../depot/reserve.h"
+#include "../depot/save.h"
 #include "../unwind/unwind.h"
+#include "capture.h"
 
 #define NR_LEVELS	4			/* task, softirq, hardirq, NMI */
 #define HANDLER_FRAMES	32			/* before those that an interrupt interrupted */

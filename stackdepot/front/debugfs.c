@@ -11,11 +11,11 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "../unwind/unwind.h"
 #include "debugfs.h"
-#include "../ledger/ledger.h"
+#include "owner.h"
 #include "print.h"
 #include "registry.h"
-#include "../unwind/unwind.h"
 
 #define HEADING		"id %u\n"
 #define BY_ID_SHIFT	20
@@ -82,13 +82,12 @@ void sdepot_debugfs_show_stats(struct seq_file *seq, struct sdepot *depot)
 static int stats_show(struct seq_file *seq, void *unused)
 {
 	struct sdepot *depot = seq->private;
-	/* Pairs with sdepot_ledger_create(). */
-	struct sdepot_ledger *ledger = smp_load_acquire(&depot->ledger);
+	struct sdepot_owner *owner = sdepot_owner_of(depot);
 
 	sdepot_debugfs_show_stats(seq, depot);
 	if (READ_ONCE(depot->more_stats))
 		depot->more_stats(seq);
-	return ledger ? sdepot_ledger_show_stats(seq, ledger) : 0;
+	return owner ? owner->show_stats(owner, seq) : 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);
 

@@ -10,7 +10,6 @@
 #include <linux/module.h>
 #include <linux/xarray.h>
 
-#include "../store/kept_names.h"
 #include "names.h"
 #include "registry.h"
 
@@ -22,7 +21,7 @@ struct departure {
 	struct sdepot *depot;
 	const struct module *mod;
 	unsigned long event;
-	struct xarray texts;	/* by address: a symbol search is slow, and blocks repeat them */
+	struct xarray seen;	/* by address: a symbol search is slow, and blocks repeat them */
 	char name[KSYM_SYMBOL_LEN];
 };
 
@@ -57,7 +56,7 @@ static void symbolize(unsigned long addr, char name[KSYM_SYMBOL_LEN])
 /* In any context, under RCU. */
 void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SDEPOT_NAME_LEN])
 {
-	const struct sdepot_text *text;
+	const struct sdepot_name *kept;
 
 	if (!test_bit(index, block->retired))
 		symbolize(block->addr[index], name);
@@ -68,22 +67,22 @@ void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SD
 	smp_rmb();
 	if (!test_bit_acquire(index, block->retired))
 		return;
-	text = sdepot_kept_find(block, index);
-	snprintf(name, SDEPOT_NAME_LEN, SDEPOT_UNLOADED_MARK "%s", text ? text->name : "?");
+	kept = sdepot_kept_find(block, index);
+	snprintf(name, SDEPOT_NAME_LEN, SDEPOT_UNLOADED_MARK "%s", kept ? kept->string : "?");
 }
 
 /* NULL if the budget is spent. */
-static struct sdepot_text *text_for(struct departure *dep, unsigned long addr)
+static struct sdepot_name *keep_name(struct departure *dep, unsigned long addr)
 {
-	struct sdepot_text *text = xa_load(&dep->texts, addr);
+	struct sdepot_name *kept = xa_load(&dep->seen, addr);
 
-	if (text)
-		return text;
+	if (kept)
+		return kept;
 	symbolize(addr, dep->name);
-	text = sdepot_text_intern(dep->depot, dep->name, NAMES_GFP);
+	kept = sdepot_kept_intern(&dep->depot->kept, dep->name, NAMES_GFP);
 	/* If this fails, we only look the name up again. */
-	xa_store(&dep->texts, addr, text, GFP_NOIO | __GFP_NOWARN);
-	return text;
+	xa_store(&dep->seen, addr, kept, GFP_NOIO | __GFP_NOWARN);
+	return kept;
 }
 
 static bool departs(const struct departure *dep, const struct sdepot_block *block, u32 index)
@@ -100,25 +99,25 @@ static bool departs(const struct departure *dep, const struct sdepot_block *bloc
 /* Add the names of the @count departing addresses among the first @nr_addrs of @block. */
 static void keep_names(struct departure *dep, struct sdepot_block *block, u32 nr_addrs, u32 count)
 {
-	struct sdepot_names *names;
+	struct sdepot_name_list *names;
 	u32 index;
 
-	names = sdepot_kept_alloc(dep->depot, sdepot_kept_count(block) + count, NAMES_GFP);
+	names = sdepot_kept_alloc(&dep->depot->kept, sdepot_kept_count(block) + count, NAMES_GFP);
 	for (index = 0; names && index < nr_addrs; index++) {
-		struct sdepot_text *text = NULL;
+		struct sdepot_name *kept = NULL;
 
 		if (test_bit(index, block->retired)) {
-			text = sdepot_kept_find(block, index);
+			kept = sdepot_kept_find(block, index);
 		} else if (count && departs(dep, block, index)) {
-			text = text_for(dep, READ_ONCE(block->addr[index]));
-			count -= !!text;
+			kept = keep_name(dep, READ_ONCE(block->addr[index]));
+			count -= !!kept;
 			cond_resched();
 		}
-		if (text)
-			sdepot_kept_append(names, index, text);
+		if (kept)
+			sdepot_kept_append(names, index, kept);
 	}
 	if (names)
-		sdepot_kept_replace(dep->depot, block, names);
+		sdepot_kept_replace(&dep->depot->kept, block, names);
 	atomic_long_add(count, &dep->depot->counters[SDEPOT_NAMES_LOST]);
 }
 
@@ -177,7 +176,7 @@ static void retire(struct departure *dep)
 		any |= block->retiring;
 		cond_resched();
 	}
-	xa_destroy(&dep->texts);
+	xa_destroy(&dep->seen);
 	if (any) {
 		/*
 		 * An insert that took an address before it was retired is on its chain after this.
@@ -196,7 +195,7 @@ static int module_event(struct notifier_block *nb, unsigned long event, void *mo
 {
 	struct departure dep = { .mod = mod, .event = event };
 
-	xa_init(&dep.texts);
+	xa_init(&dep.seen);
 	mutex_lock(&sdepot_registry_lock);
 	list_for_each_entry(dep.depot, &sdepot_registry, node)
 		retire(&dep);

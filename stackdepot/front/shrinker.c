@@ -5,8 +5,9 @@
  * makes the pass.
  */
 #include "../compat.h"
-#include "../depot/depot.h"
+#include "../depot/reclaim.h"
 #include "registry.h"
+#include "shrinker.h"
 
 static struct shrinker *shrinker;
 static struct workqueue_struct *shrink_wq;

@@ -7,6 +7,7 @@
 
 #include "../front/debugfs.h"
 #include "../front/print.h"
+#include "debugfs.h"
 #include "report.h"
 
 #define DUMP_VERSION 1
@@ -37,8 +38,9 @@ static void show_stats(struct seq_file *seq, const struct sdepot_ledger *ledger,
 		ledger->tracker->show_stats(ledger->tracker, seq);
 }
 
-int sdepot_ledger_show_stats(struct seq_file *seq, struct sdepot_ledger *ledger)
+int sdepot_ledger_show_stats(struct sdepot_owner *owner, struct seq_file *seq)
 {
+	struct sdepot_ledger *ledger = sdepot_owner_to_ledger(owner);
 	struct sdepot_ledger_stats stats;
 	int err = sdepot_ledger_read_stats(ledger, &stats);
 

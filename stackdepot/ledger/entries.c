@@ -4,7 +4,8 @@
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
-#include "ledger.h"
+#include "bad_releases.h"
+#include "reserve.h"
 
 /* The caller has a use of @id, so its site cannot be swept away. */
 static void add_to_totals(struct sdepot_ledger *ledger, sdepot_id_t id, u32 allocs, size_t bytes)

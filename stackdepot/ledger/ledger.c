@@ -1,59 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A ledger's life, and its reserve. */
+/* Creating and destroying a ledger, and setting its mark. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
+#include "../front/create.h"
 #include "../front/registry.h"
+#include "bad_releases.h"
+#include "debugfs.h"
+#include "lookup.h"
+#include "observer.h"
 #include "report.h"
+#include "reserve.h"
 
 #define SITES_RESERVE	2048	/* as many as the depot's own */
 #define PRINTED_ROWS	100
-
-/* The sites of reclaimed stacks would otherwise grow without end. */
-static void sweep_sites(struct sdepot_ledger *ledger)
-{
-	struct sdepot_stats stats;
-	struct sdepot_value site;
-	u32 n;
-
-	sdepot_read_stats(ledger->depot, &stats);
-	if (!mutex_trylock(&ledger->sites_lock))
-		return;
-	for (n = 0;
-	     stats.reclaimed != ledger->swept_at && n < sdepot_map_nr_entries(&ledger->sites);
-	     n++, cond_resched()) {
-		if (!sdepot_map_read(sdepot_map_entry(&ledger->sites, n), &site) ||
-		    !sdepot_fetch(ledger->depot, site.key, NULL, 0) ||
-		    !sdepot_map_remove(&ledger->sites, site.key, &site))
-			continue;
-		atomic64_add(site.word, &ledger->other_allocs);
-		atomic64_add(site.size, &ledger->other_bytes);
-	}
-	ledger->swept_at = stats.reclaimed;
-	mutex_unlock(&ledger->sites_lock);
-}
-
-void sdepot_ledger_refill(struct sdepot_ledger *ledger, gfp_t gfp)
-{
-	gfp &= SDEPOT_GFP_PASSED_ON;
-	sdepot_map_grow(&ledger->live, gfp);
-	if (atomic_read(&ledger->sites.nr_free) < (int)ledger->sites.reserve)
-		sweep_sites(ledger);
-	sdepot_map_grow(&ledger->sites, gfp);
-}
-
-static void refill_work(struct work_struct *work)
-{
-	sdepot_ledger_refill(container_of(work, struct sdepot_ledger, refill_work), GFP_KERNEL);
-}
-
-static void refill_kick(struct irq_work *kick)
-{
-	queue_work(sdepot_refill_wq, &container_of(kick, struct sdepot_ledger, kick)->refill_work);
-}
 
 static void ledger_free(struct sdepot_ledger *ledger)
 {
@@ -64,12 +27,18 @@ static void ledger_free(struct sdepot_ledger *ledger)
 	kvfree(ledger);
 }
 
+static void destroy_owner(struct sdepot_owner *owner)
+{
+	sdepot_ledger_destroy(sdepot_owner_to_ledger(owner));
+}
+
 static int ledger_init(struct sdepot_ledger *ledger, const char *name,
 		       const struct sdepot_ledger_config *config)
 {
 	ledger->tracker = config->tracker;
-	ledger->kick = IRQ_WORK_INIT_HARD(refill_kick);
-	INIT_WORK(&ledger->refill_work, refill_work);
+	ledger->owner.show_stats = sdepot_ledger_show_stats;
+	ledger->owner.destroy = destroy_owner;
+	sdepot_ledger_reserve_init(ledger);
 	mutex_init(&ledger->sites_lock);
 
 	ledger->depot = sdepot_create(name, &config->depot);
@@ -119,8 +88,7 @@ struct sdepot_ledger *sdepot_ledger_create(const char *name,
 		ledger_free(ledger);
 		return ERR_PTR(err);
 	}
-	/* Pairs with the readers of the depot's stats, and with sdepot_ledger_find(). */
-	smp_store_release(&ledger->depot->ledger, ledger);
+	sdepot_set_owner(ledger->depot, &ledger->owner);
 	sdepot_ledger_add_files(ledger);
 	return ledger;
 }
@@ -168,8 +136,7 @@ void sdepot_ledger_destroy(struct sdepot_ledger *ledger)
 	if (IS_ERR_OR_NULL(ledger))
 		return;
 	sdepot_ledger_drop_observer(ledger);
-	irq_work_sync(&ledger->kick);
-	cancel_work_sync(&ledger->refill_work);
+	sdepot_ledger_reserve_stop(ledger);
 	if (!ledger->tracker) {
 		sdepot_complaints_flush(ledger->complaints);
 		print_leaks(ledger);
@@ -209,15 +176,6 @@ void sdepot_ledger_mark(struct sdepot_ledger *ledger)
 		cond_resched();
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_mark);
-
-/* By its name as a user typed it, or NULL. Under the registry's lock. */
-struct sdepot_ledger *sdepot_ledger_find(const char *typed)
-{
-	struct sdepot *depot = sdepot_registry_find(typed);
-
-	/* Pairs with sdepot_ledger_create(). */
-	return depot ? smp_load_acquire(&depot->ledger) : NULL;
-}
 
 /* A parameter and not a file in debugfs, since lockdown leaves parameters writable. */
 static int set_mark(const char *text, const struct kernel_param *kp)

@@ -5,8 +5,7 @@
 
 #include <sdepot/tracker.h>
 
-#include "../depot/depot.h"
-#include "bad_releases.h"
+#include "../front/owner.h"
 #include "map.h"
 
 struct sdepot_ledger {
@@ -36,17 +35,12 @@ struct sdepot_ledger {
 	struct mutex sites_lock;	/* for removing a site, or reading them all */
 	u64 swept_at;			/* under it: the depot's count of reclaimed stacks */
 	struct sdepot_complaints *complaints;	/* NULL with a tracker */
+	struct sdepot_owner owner;		/* of @depot */
 };
 
-/* ledger.c */
-struct sdepot_ledger *sdepot_ledger_find(const char *typed);
-void sdepot_ledger_refill(struct sdepot_ledger *ledger, gfp_t gfp);
-
-/* observer.c */
-void sdepot_ledger_drop_observer(struct sdepot_ledger *ledger);
-
-/* files.c */
-void sdepot_ledger_add_files(struct sdepot_ledger *ledger);
-int sdepot_ledger_show_stats(struct seq_file *seq, struct sdepot_ledger *ledger);
+static inline struct sdepot_ledger *sdepot_owner_to_ledger(struct sdepot_owner *owner)
+{
+	return container_of(owner, struct sdepot_ledger, owner);
+}
 
 #endif /* _SDEPOT_INTERNAL_LEDGER_H */

@@ -6,7 +6,8 @@
 #include <linux/module.h>
 
 #include "../front/registry.h"
-#include "ledger.h"
+#include "lookup.h"
+#include "observer.h"
 
 /**
  * sdepot_observe() - Hear of the changes to a tracker's ledger, for as long as it lasts.

@@ -8,7 +8,7 @@
 #include <linux/sort.h>
 #include <linux/timekeeping.h>
 
-#include "../front/print.h"
+#include "bad_releases.h"
 #include "report.h"
 
 /* A site's tag. */

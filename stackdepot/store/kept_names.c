@@ -6,132 +6,132 @@
 
 #include "kept_names.h"
 
-struct kept {
-	struct sdepot_text *text;
+struct item {
+	struct sdepot_name *name;
 	u16 index;
 };
 
 /* A block's kept names by rising index. Constant once in a block, and replaced whole. */
-struct sdepot_names {
+struct sdepot_name_list {
 	struct rcu_head rcu;
 	u32 max;
 	u32 nr;
-	struct kept kept[];
+	struct item items[];
 };
 
-static int cmp_text(const void *name, const struct rb_node *node)
+static int cmp_name(const void *string, const struct rb_node *node)
 {
-	return strcmp(name, rb_entry(node, struct sdepot_text, node)->name);
+	return strcmp(string, rb_entry(node, struct sdepot_name, node)->string);
 }
 
-static bool text_less(struct rb_node *a, const struct rb_node *b)
+static bool name_less(struct rb_node *a, const struct rb_node *b)
 {
-	return cmp_text(rb_entry(a, struct sdepot_text, node)->name, b) < 0;
+	return cmp_name(rb_entry(a, struct sdepot_name, node)->string, b) < 0;
 }
 
-static size_t text_size(const char *name)
+static size_t name_size(const char *string)
 {
-	return sizeof(struct sdepot_text) + strlen(name) + 1;
+	return sizeof(struct sdepot_name) + strlen(string) + 1;
 }
 
-/* NULL if the budget is spent. A new text must go into a list. */
-struct sdepot_text *sdepot_text_intern(struct sdepot *depot, const char *name, gfp_t gfp)
+/* NULL if the budget is spent. A new name must go into a list. */
+struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *string, gfp_t gfp)
 {
-	struct rb_node *node = rb_find(name, &depot->texts, cmp_text);
-	struct sdepot_text *text;
+	struct rb_node *node = rb_find(string, &kept->names, cmp_name);
+	struct sdepot_name *name;
 
 	if (node)
-		return rb_entry(node, struct sdepot_text, node);
-	text = sdepot_budget_zalloc(&depot->budget, text_size(name), gfp);
-	if (text) {
-		memcpy(text->name, name, strlen(name) + 1);
-		rb_add(&text->node, &depot->texts, text_less);
+		return rb_entry(node, struct sdepot_name, node);
+	name = sdepot_budget_zalloc(kept->budget, name_size(string), gfp);
+	if (name) {
+		memcpy(name->string, string, strlen(string) + 1);
+		rb_add(&name->node, &kept->names, name_less);
 	}
-	return text;
+	return name;
 }
 
-static struct sdepot_names *names_of(const struct sdepot_block *block)
+static struct sdepot_name_list *list_of(const struct sdepot_block *block)
 {
 	return rcu_dereference_raw(block->names);
 }
 
-static int cmp_kept(const void *index, const void *kept)
+static int cmp_item(const void *index, const void *item)
 {
-	return *(const u16 *)index - ((const struct kept *)kept)->index;
+	return *(const u16 *)index - ((const struct item *)item)->index;
 }
 
 /* Under RCU or the rewrite lock. NULL if the name was lost. */
-struct sdepot_text *sdepot_kept_find(const struct sdepot_block *block, u16 index)
+struct sdepot_name *sdepot_kept_find(const struct sdepot_block *block, u16 index)
 {
-	const struct sdepot_names *names = names_of(block);
-	const struct kept *kept;
+	const struct sdepot_name_list *list = list_of(block);
+	const struct item *item;
 
-	kept = names ? bsearch(&index, names->kept, names->nr, sizeof(*kept), cmp_kept) : NULL;
-	return kept ? kept->text : NULL;
+	item = list ? bsearch(&index, list->items, list->nr, sizeof(*item), cmp_item) : NULL;
+	return item ? item->name : NULL;
 }
 
 u32 sdepot_kept_count(const struct sdepot_block *block)
 {
-	const struct sdepot_names *names = names_of(block);
+	const struct sdepot_name_list *list = list_of(block);
 
-	return names ? names->nr : 0;
+	return list ? list->nr : 0;
 }
 
 size_t sdepot_kept_size(u32 count)
 {
-	return count ? sizeof(struct sdepot_names) + count * sizeof(struct kept) : 0;
+	return count ? sizeof(struct sdepot_name_list) + count * sizeof(struct item) : 0;
 }
 
-struct sdepot_names *sdepot_kept_alloc(struct sdepot *depot, u32 max, gfp_t gfp)
+struct sdepot_name_list *sdepot_kept_alloc(struct sdepot_kept *kept, u32 max, gfp_t gfp)
 {
-	struct sdepot_names *names =
-		sdepot_budget_zalloc(&depot->budget, sdepot_kept_size(max), gfp);
+	struct sdepot_name_list *list =
+		sdepot_budget_zalloc(kept->budget, sdepot_kept_size(max), gfp);
 
-	if (names)
-		names->max = max;
-	return names;
+	if (list)
+		list->max = max;
+	return list;
 }
 
-void sdepot_kept_append(struct sdepot_names *names, u16 index, struct sdepot_text *text)
+void sdepot_kept_append(struct sdepot_name_list *list, u16 index, struct sdepot_name *name)
 {
-	text->refs++;
-	names->kept[names->nr++] = (struct kept){ text, index };
+	name->refs++;
+	list->items[list->nr++] = (struct item){ name, index };
 }
 
-static void release(struct sdepot *depot, const struct sdepot_names *names)
+static void release(struct sdepot_kept *kept, const struct sdepot_name_list *list)
 {
 	u32 i;
 
-	for (i = 0; i < names->nr; i++) {
-		struct sdepot_text *text = names->kept[i].text;
+	for (i = 0; i < list->nr; i++) {
+		struct sdepot_name *name = list->items[i].name;
 
-		if (--text->refs)
+		if (--name->refs)
 			continue;
-		rb_erase(&text->node, &depot->texts);
-		sdepot_budget_free(&depot->budget, text, text_size(text->name));
+		rb_erase(&name->node, &kept->names);
+		sdepot_budget_free(kept->budget, name, name_size(name->string));
 	}
-	sdepot_budget_refund(&depot->budget, sdepot_kept_size(names->max));
+	sdepot_budget_refund(kept->budget, sdepot_kept_size(list->max));
 }
 
-/* @names has all that the block's list had, so no text goes from under a reader. */
-void sdepot_kept_replace(struct sdepot *depot, struct sdepot_block *block,
-			 struct sdepot_names *names)
+/* @list has all that the block's list had, so no name goes from under a reader. */
+void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_block *block,
+			 struct sdepot_name_list *list)
 {
-	struct sdepot_names *old = names_of(block);
+	struct sdepot_name_list *old = list_of(block);
 
-	rcu_assign_pointer(block->names, names);
+	rcu_assign_pointer(block->names, list);
 	if (old) {
-		release(depot, old);
+		release(kept, old);
 		kvfree_rcu(old, rcu);
 	}
 }
 
 /* For a block that no reader can reach. */
-void sdepot_kept_drop(struct sdepot *depot, struct sdepot_block *block)
+void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_block *block)
 {
-	struct sdepot_names *names = names_of(block);
+	struct sdepot_name_list *list = list_of(block);
 
-	if (names)
-		release(depot, names);
-	kvfree(names);
+	if (list)
+		release(kept, list);
+	kvfree(list);
 }

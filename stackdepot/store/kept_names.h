@@ -1,26 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kept names of retired addresses. All but finding one is under the rewrite lock. */
-#ifndef _SDEPOT_KEPT_H
-#define _SDEPOT_KEPT_H
+/* The names that retired addresses had while their code was loaded. */
+#ifndef _SDEPOT_STORE_KEPT_NAMES_H
+#define _SDEPOT_STORE_KEPT_NAMES_H
 
-#include "../depot/depot.h"
+#include <linux/mutex.h>
+#include <linux/rbtree_types.h>
 
-/* Held once in a depot, however many blocks and reloads need it. */
-struct sdepot_text {
+#include "store.h"
+
+/* Stored once in a depot, however many blocks and reloads need it. */
+struct sdepot_name {
 	struct rb_node node;
 	unsigned int refs;	/* from the blocks' lists */
-	char name[];
+	char string[];
 };
 
-struct sdepot_text *sdepot_text_intern(struct sdepot *depot, const char *name, gfp_t gfp);
+/* All the kept names of a depot. */
+struct sdepot_kept {
+	struct rb_root names;
+	struct sdepot_budget *budget;
+	struct mutex *lock;	/* the rewrite lock, which every change needs */
+};
 
-struct sdepot_text *sdepot_kept_find(const struct sdepot_block *block, u16 index);
+struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *string, gfp_t gfp);
+struct sdepot_name *sdepot_kept_find(const struct sdepot_block *block, u16 index);
 u32 sdepot_kept_count(const struct sdepot_block *block);
 size_t sdepot_kept_size(u32 count);
-struct sdepot_names *sdepot_kept_alloc(struct sdepot *depot, u32 max, gfp_t gfp);
-void sdepot_kept_append(struct sdepot_names *names, u16 index, struct sdepot_text *text);
-void sdepot_kept_replace(struct sdepot *depot, struct sdepot_block *block,
-			 struct sdepot_names *names);
-void sdepot_kept_drop(struct sdepot *depot, struct sdepot_block *block);
+struct sdepot_name_list *sdepot_kept_alloc(struct sdepot_kept *kept, u32 max, gfp_t gfp);
+void sdepot_kept_append(struct sdepot_name_list *list, u16 index, struct sdepot_name *name);
+void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_block *block,
+			 struct sdepot_name_list *list);
+void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_block *block);
 
-#endif /* _SDEPOT_KEPT_H */
+#endif /* _SDEPOT_STORE_KEPT_NAMES_H */

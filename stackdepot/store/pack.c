@@ -19,7 +19,7 @@
 /* A retired address is not the same as a live one, nor as one with another name. */
 struct sdepot_pack_addr {
 	unsigned long addr;
-	struct sdepot_text *text;
+	struct sdepot_name *name;
 	bool retired;
 };
 
@@ -54,14 +54,14 @@ static u16 intern(struct sdepot_packer *packer, const struct sdepot_block *block
 	if (!index)
 		return 0;
 	if (new.retired)
-		new.text = sdepot_kept_find(block, index);
+		new.name = sdepot_kept_find(block, index);
 	for (; packer->by_hash[at]; at = (at + 1) & (BIT(packer->hash_bits) - 1)) {
 		const struct sdepot_pack_addr *old = &packer->addrs[packer->by_hash[at]];
 
-		if (old->addr == new.addr && old->text == new.text && old->retired == new.retired)
+		if (old->addr == new.addr && old->name == new.name && old->retired == new.retired)
 			return packer->by_hash[at];
 	}
-	packer->nr_names += !!new.text;
+	packer->nr_names += !!new.name;
 	packer->addrs[packer->nr_addrs] = new;
 	packer->by_hash[at] = packer->nr_addrs;
 	return packer->nr_addrs++;
@@ -175,20 +175,20 @@ static void write_records(const struct sdepot_packer *packer, struct sdepot_bloc
 }
 
 /* The planned block, charged to the budget but not yet in the store, or NULL. */
-struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sdepot *depot,
+struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sdepot_kept *kept,
 					 gfp_t gfp)
 {
 	size_t size = block_size(packer);
-	struct sdepot_block *block = sdepot_budget_zalloc(&depot->budget, size, gfp);
-	struct sdepot_names *names = NULL;
+	struct sdepot_block *block = sdepot_budget_zalloc(kept->budget, size, gfp);
+	struct sdepot_name_list *names = NULL;
 	u32 i;
 
 	if (!block)
 		return NULL;
 	if (packer->nr_names) {
-		names = sdepot_kept_alloc(depot, packer->nr_names, gfp);
+		names = sdepot_kept_alloc(kept, packer->nr_names, gfp);
 		if (!names) {
-			sdepot_budget_free(&depot->budget, block, size);
+			sdepot_budget_free(kept->budget, block, size);
 			return NULL;
 		}
 	}
@@ -205,8 +205,8 @@ struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sd
 		block->addr[i] = packer->addrs[i].addr;
 		if (packer->addrs[i].retired)
 			__set_bit(i, block->retired);
-		if (packer->addrs[i].text)
-			sdepot_kept_append(names, i, packer->addrs[i].text);
+		if (packer->addrs[i].name)
+			sdepot_kept_append(names, i, packer->addrs[i].name);
 	}
 	write_records(packer, block);
 	return block;

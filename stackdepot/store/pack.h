@@ -28,7 +28,7 @@ int sdepot_packer_init(struct sdepot_packer *packer, const struct sdepot_load *l
 void sdepot_packer_free(struct sdepot_packer *packer);
 void sdepot_packer_add(struct sdepot_packer *packer, u32 slot, struct sdepot_stack stack);
 size_t sdepot_packer_plan(struct sdepot_packer *packer);
-struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sdepot *depot,
+struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sdepot_kept *kept,
 					 gfp_t gfp);
 
 #endif /* _SDEPOT_PACK_H */

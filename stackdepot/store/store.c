@@ -252,10 +252,12 @@ bool sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size, boo
 	return true;
 }
 
-int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget)
+int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget,
+		      struct mutex *refill_lock)
 {
 	u32 max_blocks;
 
+	store->refill_lock = refill_lock;
 	/* What the budget holds back must be enough to move a block's records. */
 	store->max_size = min_t(size_t, rounddown_pow_of_two(budget->max / 8), SDEPOT_BLOCK_MAX);
 	/*

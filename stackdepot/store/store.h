@@ -12,6 +12,7 @@
 
 #include <linux/bitops.h>
 #include <linux/cache.h>
+#include <linux/mutex.h>
 #include <linux/rcupdate.h>
 #include <linux/sizes.h>
 
@@ -44,7 +45,7 @@ struct sdepot_block {
 	 */
 	unsigned long *retired;
 	bool any_retired;	/* set before the first bit */
-	struct sdepot_names __rcu *names;
+	struct sdepot_name_list __rcu *names;
 
 	/* Under the rewrite lock. */
 	struct sdepot_load live;	/* as the last compaction found it */
@@ -59,11 +60,16 @@ struct sdepot_block {
 	unsigned long addr[] ____cacheline_aligned;
 };
 
+/* A record, and the block that holds the addresses which it indexes. */
+struct sdepot_stack {
+	struct sdepot_block *block;
+	struct sdepot_record *record;
+};
+
 struct sdepot_store {
 	/* By number. They come under the refill lock, and go under the rewrite lock too. */
 	struct sdepot_block __rcu **blocks;
 	u32 max_blocks;
-	u32 nr_blocks;				/* changes under the refill lock */
 	u32 max_size;				/* of a block */
 	struct sdepot_block __rcu *open;	/* takes the writes */
 	atomic_long_t loose;			/* bytes of blocks that await packing */
@@ -74,6 +80,8 @@ struct sdepot_store {
 	 */
 	u32 *hints;
 	u32 hint_bits;
+	u32 nr_blocks;				/* changes under the refill lock */
+	struct mutex *refill_lock;		/* the depot's, for assertions */
 };
 
 /* Under RCU or either lock. NULL if the number is free. */
@@ -136,7 +144,8 @@ static __always_inline bool sdepot_store_equal(const struct sdepot_store *store,
 #undef ALL_SAME
 }
 
-int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget);
+int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget,
+		      struct mutex *refill_lock);
 void sdepot_store_free(struct sdepot_store *store);
 u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, unsigned int nr);
 bool sdepot_store_has_room(const struct sdepot_store *store);

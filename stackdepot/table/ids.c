@@ -321,10 +321,12 @@ void sdepot_ids_trim(struct sdepot_ids *ids, u32 nr_slots, struct sdepot_budget 
 }
 
 /* The first refill adds the first chunk. */
-int sdepot_ids_init(struct sdepot_ids *ids, struct sdepot_budget *budget)
+int sdepot_ids_init(struct sdepot_ids *ids, struct sdepot_budget *budget,
+		    struct mutex *refill_lock)
 {
 	size_t max_slots = roundup_pow_of_two(budget->max / BYTES_PER_SLOT);
 
+	ids->refill_lock = refill_lock;
 	ids->mask = max_slots - 1;
 	ids->chunks = sdepot_budget_zalloc(budget, max_slots / SDEPOT_CHUNK_SLOTS * sizeof(void *),
 					   GFP_KERNEL);

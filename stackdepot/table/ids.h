@@ -13,10 +13,11 @@
 #define _SDEPOT_IDS_H
 
 #include <linux/cache.h>
+#include <linux/mutex.h>
 #include <sdepot/depot.h>
 
-#include "bucket.h"
 #include "../store/budget.h"
+#include "bucket.h"
 
 #define SDEPOT_PARTITIONS	8
 #define SDEPOT_CHUNK_SLOTS	1024
@@ -60,6 +61,7 @@ struct sdepot_ids {
 	struct sdepot_partition partitions[SDEPOT_PARTITIONS];
 	atomic_long_t reclaimed;
 	atomic_long_t saturated;
+	struct mutex *refill_lock;	/* the depot's, for assertions */
 };
 
 static __always_inline struct sdepot_slot *sdepot_slot(const struct sdepot_ids *ids, u32 n)
@@ -120,7 +122,8 @@ static __always_inline sdepot_id_t sdepot_ids_use(struct sdepot_ids *ids,
 	return sdepot_ids_add_use(ids, n, counted);
 }
 
-int sdepot_ids_init(struct sdepot_ids *ids, struct sdepot_budget *budget);
+int sdepot_ids_init(struct sdepot_ids *ids, struct sdepot_budget *budget,
+		    struct mutex *refill_lock);
 void sdepot_ids_free(struct sdepot_ids *ids);
 int sdepot_ids_error(const struct sdepot_ids *ids, sdepot_id_t id);
 unsigned long sdepot_ids_count(const struct sdepot_ids *ids);

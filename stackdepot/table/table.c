@@ -240,14 +240,16 @@ void sdepot_table_resize(struct sdepot_table *table, u32 nr_buckets)
 	}
 }
 
-int sdepot_table_init(struct sdepot_table *table, struct sdepot_budget *budget)
+int sdepot_table_init(struct sdepot_table *table, struct sdepot_budget *budget,
+		      struct mutex *refill_lock, struct mutex *rewrite_lock)
 {
-	int err = sdepot_ids_init(&table->ids, budget);
+	int err = sdepot_ids_init(&table->ids, budget, refill_lock);
 
+	table->rewrite_lock = rewrite_lock;
 	get_random_bytes(&table->seed, sizeof(table->seed));
 	table->tag_factor = BIT(31) / (table->ids.mask + 1);
 	table->nr_buckets = SDEPOT_CHUNK_SLOTS;
-	return err ?: sdepot_store_init(&table->store, budget);
+	return err ?: sdepot_store_init(&table->store, budget, refill_lock);
 }
 
 void sdepot_table_free(struct sdepot_table *table)

@@ -19,6 +19,7 @@ struct sdepot_table {
 	struct sdepot_store store;
 	struct sdepot_ids ids;
 	atomic_long_t duplicates;
+	struct mutex *rewrite_lock;	/* the depot's, for assertions */
 };
 
 /* A stack on its way in. */
@@ -92,12 +93,7 @@ static __always_inline sdepot_id_t sdepot_table_hit(struct sdepot_table *table,
 				   key, &last);
 }
 
-/* The record that a slot leads to, under RCU or the rewrite lock. */
-struct sdepot_stack {
-	struct sdepot_block *block;
-	struct sdepot_record *record;
-};
-
+/* The stack in @slot. The caller is an RCU reader, or holds the rewrite lock. */
 static __always_inline struct sdepot_stack sdepot_stack_in(const struct sdepot_table *table,
 							   const struct sdepot_slot *slot)
 {
@@ -107,7 +103,8 @@ static __always_inline struct sdepot_stack sdepot_stack_in(const struct sdepot_t
 	return (struct sdepot_stack){ block, sdepot_record_at(block, place) };
 }
 
-int sdepot_table_init(struct sdepot_table *table, struct sdepot_budget *budget);
+int sdepot_table_init(struct sdepot_table *table, struct sdepot_budget *budget,
+		      struct mutex *refill_lock, struct mutex *rewrite_lock);
 void sdepot_table_free(struct sdepot_table *table);
 sdepot_id_t sdepot_table_insert(struct sdepot_table *table, const struct sdepot_key *key);
 bool sdepot_table_unlink(struct sdepot_table *table, u32 n);

@@ -2,7 +2,7 @@
 /* Events into the kernel's ring buffer, from any context. */
 #include <linux/ring_buffer.h>
 
-#include "trace.h"
+#include "emit.h"
 
 static u32 next_seq(const struct recording *rec)
 {
@@ -48,29 +48,9 @@ void emit(const struct recording *rec, struct sdepot_event *event, const char *t
 		write_event(rec, event);
 }
 
-void emit_change(const struct sdepot_change *change)
+/* Count an event that could not be made, and leave a gap in the sequence for it. */
+void emit_loss(const struct recording *rec)
 {
-	const struct recording *rec = rcu_dereference_sched(trace_active);
-	struct sdepot_event event = {
-		.type = change->stays ? SDEPOT_EVENT_RESIZE : SDEPOT_EVENT_FREE,
-		.tid = in_task() ? current->pid : 0,
-		.a = change->key,
-		.b = change->bytes,
-		.c = change->site,
-	};
-
-	/* The end of what began before the recording would match nothing in it. */
-	if (!rec || change->recorded < rec->start)
-		return;
-	/* Its free will go unnoticed, so it would seem to be retained. */
-	if (unlikely(change->lost)) {
-		next_seq(rec);
-		count_loss(rec);
-		return;
-	}
-	if (change->frames) {
-		event.type = SDEPOT_EVENT_ALLOC;
-		event.stack = labelled_stack(traced_current(rec), change->frames, change->nr);
-	}
-	write_event(rec, &event);
+	next_seq(rec);
+	count_loss(rec);
 }

@@ -12,7 +12,9 @@
 #include <linux/siphash.h>
 #include <linux/slab.h>
 
-#include "trace.h"
+#include "labels.h"
+#include "reader.h"
+#include "recording.h"
 
 #define BATCH		SZ_64K
 #define MAX_TEXT	(U8_MAX * 4)

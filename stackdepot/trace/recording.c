@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A recording's life. Its settings are parameters, which lockdown leaves writable. */
-#include <linux/debugfs.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/ring_buffer.h>
-#include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "allocations.h"
 #include "buffer.h"
-#include "trace.h"
+#include "recording.h"
+#include "sampler.h"
+#include "tasks.h"
 
 #define MAX_HZ		10000
 #define MAX_PIDS	64
 #define TEXTS_BYTES	SZ_8M	/* so that their ids stay below LABEL_LIMIT */
 
-struct sdepot *trace_depot;
-DEFINE_MUTEX(trace_lock);
-struct recording __rcu *trace_active;
-DEFINE_PER_CPU(unsigned long, trace_counters[NR_COUNTERS]);
 DEFINE_STATIC_KEY_FALSE(sdepot_recording);
 EXPORT_SYMBOL_GPL(sdepot_recording);
 
@@ -137,49 +134,3 @@ static int set_stop(const char *text, const struct kernel_param *kp)
 }
 module_param_call(stop, set_stop, NULL, NULL, 0200);
 MODULE_PARM_DESC(stop, "Write anything to end the recording; its reader gets the rest, then end of file");
-
-static void show_stats(struct seq_file *seq)
-{
-	static const char * const keys[NR_COUNTERS] = {
-		[EVENTS] = "events", [LOST] = "lost_events", [SAMPLES] = "samples",
-		[REPEATED] = "repeated_samples", [TASKS_MISSED] = "tasks_missed",
-		[LABELS_MISSED] = "labels_missed",
-	};
-	unsigned int i, cpu;
-
-	seq_printf(seq, "recording: %d\n", !!rcu_access_pointer(trace_active));
-	for (i = 0; i < NR_COUNTERS; i++) {
-		unsigned long sum = 0;
-
-		for_each_possible_cpu(cpu)
-			sum += READ_ONCE(per_cpu(trace_counters[i], cpu));
-		seq_printf(seq, "%s: %lu\n", keys[i], sum);
-	}
-}
-
-static int __init trace_module_init(void)
-{
-	int err;
-
-	trace_depot = sdepot_create("trace", NULL);
-	err = PTR_ERR_OR_ZERO(trace_depot) ?: tasks_init();
-	if (err) {
-		sdepot_destroy(trace_depot);
-		return err;
-	}
-	sdepot_debugfs_add_stats(trace_depot, show_stats);
-	debugfs_create_file("events", 0400, sdepot_debugfs_dir(trace_depot), NULL, &events_fops);
-	return 0;
-}
-module_init(trace_module_init);
-
-/* An open "events" pins us, so nothing is recording. */
-static void __exit trace_module_exit(void)
-{
-	tasks_exit();
-	sdepot_destroy(trace_depot);
-}
-module_exit(trace_module_exit);
-
-MODULE_DESCRIPTION("A timeline of a driver's tasks and allocations");
-MODULE_LICENSE("GPL");

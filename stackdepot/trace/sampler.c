@@ -13,7 +13,9 @@
 
 #include "../compat.h"
 #include "../tracepoints.h"
-#include "trace.h"
+#include "emit.h"
+#include "labels.h"
+#include "sampler.h"
 
 #define TIMED	(SDEPOT_SAMPLING | SDEPOT_CPU_USE)
 

@@ -13,7 +13,8 @@
 
 #include "../compat.h"
 #include "../tracepoints.h"
-#include "trace.h"
+#include "emit.h"
+#include "tasks.h"
 
 #define SET_BITS	8
 #define WAYS		8
@@ -26,6 +27,8 @@ static DECLARE_BITMAP(in_use, NR_PLACES);
 static u32 last_epoch;
 
 static struct traced *places;
+/* Called, where it may sleep, for a task that was registered or is in a new recording. */
+static void (*joined)(struct task_struct *task);
 
 static unsigned int first_place(const struct task_struct *task)
 {
@@ -191,7 +194,7 @@ int sdepot_task_register(struct task_struct *task, const char *name, unsigned in
 		err = try_add(task, name, features, true);
 	}
 	if (!err)
-		sampler_park_sleeper(task);
+		joined(task);
 	return err;
 }
 EXPORT_SYMBOL_GPL(sdepot_task_register);
@@ -286,7 +289,7 @@ void tasks_announce(const struct recording *rec)
 		}
 		raw_spin_unlock_irq(&tasks_lock);
 		if (task) {
-			sampler_park_sleeper(task);
+			joined(task);
 			put_task_struct(task);
 		}
 	}
@@ -316,11 +319,12 @@ static void on_sched_process_exit(void *data, SDEPOT_PROCESS_EXIT_ARGS)
 
 static struct tracepoint_hook exit_hook = TRACEPOINT(sched_process_exit);
 
-int tasks_init(void)
+int tasks_init(void (*on_joined)(struct task_struct *task))
 {
 	unsigned int i;
 	int err;
 
+	joined = on_joined;
 	places = kvcalloc(NR_PLACES, sizeof(*places), GFP_KERNEL);
 	if (!places)
 		return -ENOMEM;
