@@ -3,7 +3,8 @@
 # includes is an empty file here, and shim.h stands for them all.
 TOP := ../..
 OUT := $(TOP)/build/userspace
-CORE := $(filter-out %/workqueue.c,$(wildcard $(patsubst %,$(TOP)/stackdepot/%/*.c,store table depot)))
+CORE := $(wildcard $(patsubst %,$(TOP)/stackdepot/%/*.c,store table depot))
+CORE := $(filter-out %/workqueue.c,$(CORE))
 HEADERS := $(wildcard $(patsubst %,$(TOP)/stackdepot/%/*.h,store table depot))
 HEADERS += $(wildcard $(TOP)/include/sdepot/*.h) shim.h ../stacks.h
 STUBS = $(shell sed -n 's|^.include <\(linux/.*\)>|$(OUT)/\1|p' $(CORE) $(HEADERS))

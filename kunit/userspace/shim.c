@@ -5,6 +5,7 @@ static struct { unsigned long count ____cacheline_aligned; } readers[64];
 static atomic_t nr_threads;
 static __thread unsigned long *mine;
 __thread int shim_readers;
+__thread bool shim_irqs_off;
 int shim_fail_in;
 
 void rcu_read_lock_sched_notrace(void)

@@ -102,13 +102,21 @@ typedef struct { long counter; } atomic_long_t;
 #define DEFINE_PER_CPU(type, name)	__thread type name
 #define __this_cpu_inc_return(x)	(++(x))
 #define __this_cpu_dec(x)		(--(x))
-#define local_irq_disable()		((void)0)
-#define local_irq_enable()		((void)0)
-#define local_irq_save(flags)		((flags) = 0)
-#define local_irq_restore(flags)	((void)(flags))
+#define raw_cpu_read(x)			(x)
+extern __thread bool shim_irqs_off;
+#define irqs_disabled()			shim_irqs_off
+#define local_irq_disable()		(shim_irqs_off = true)
+#define local_irq_enable()		(shim_irqs_off = false)
+#define local_irq_save(flags)		((flags) = shim_irqs_off, shim_irqs_off = true)
+#define local_irq_restore(flags)	(shim_irqs_off = (flags))
+#define preemptible()			(!shim_readers && !shim_irqs_off)
+#define preempt_disable_notrace()	((void)0)
+#define preempt_enable_notrace()	((void)0)
+#define rcu_preempt_depth()		0
+#define lockdep_assert_once(cond)	assert(cond)
 #define cpu_relax()			sched_yield()
 #define cond_resched()			((void)0)
-#define might_sleep()			assert(!shim_readers)
+#define might_sleep()			assert(preemptible())
 #define spin_acquire(...)		((void)0)
 #define spin_release(...)		((void)0)
 #define lockdep_assert_held(lock)	assert(mutex_is_locked(lock))

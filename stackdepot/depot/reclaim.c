@@ -79,6 +79,7 @@ static void shrink_table(struct sdepot *depot)
 /* Set before any work is taken off the counts, and cleared after the room is made. */
 static void set_compacting(struct sdepot *depot, bool compacting)
 {
+	lockdep_assert_held(&depot->rewrite_lock);
 	/* Both pair with may_yield(). */
 	smp_store_release(&depot->compacting, compacting);
 	smp_wmb(); /* before the counts */
@@ -90,6 +91,7 @@ int sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
 	size_t released;
 	int err;
 
+	lockdep_assert_held(&depot->rewrite_lock);
 	gfp &= ~(__GFP_FS | __GFP_IO);
 	set_compacting(depot, true);
 	if (evict_unused(&depot->table)) {

@@ -54,6 +54,7 @@ s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned 
 	struct sdepot_key key;
 	sdepot_id_t id;
 
+	sdepot_assert_rcu();
 	if (unlikely(!nr || nr > SDEPOT_MAX_FRAMES))
 		return nr ? try_save_cut(depot, frames, gfp, counted) : 0;
 

@@ -27,6 +27,7 @@ static __always_inline unsigned long *enter(void)
 	struct scratch *mine = this_cpu_ptr(scratch);
 	unsigned int level = READ_ONCE(mine->level);
 
+	lockdep_assert_once(!preemptible());
 	WRITE_ONCE(mine->level, level + 1);
 	barrier();
 	return likely(level < NR_LEVELS) ? mine->frames[level] : NULL;

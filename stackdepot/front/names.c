@@ -58,6 +58,7 @@ void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SD
 {
 	const struct sdepot_name *kept;
 
+	sdepot_assert_rcu();
 	if (!test_bit(index, block->retired))
 		symbolize(block->addr[index], name);
 	/*
@@ -125,6 +126,7 @@ static bool retire_block(struct departure *dep, struct sdepot_block *block)
 {
 	u32 nr_addrs = sdepot_block_nr_addrs(block), count = 0, index;
 
+	lockdep_assert_held(&dep->depot->rewrite_lock);
 	for (index = 0; index < nr_addrs; index++)
 		count += departs(dep, block, index);
 	if (!count)

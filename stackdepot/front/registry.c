@@ -13,6 +13,7 @@ static bool name_taken(const char *name)
 {
 	const struct sdepot *depot;
 
+	lockdep_assert_held(&sdepot_registry_lock);
 	list_for_each_entry(depot, &sdepot_registry, node)
 		if (!strcmp(depot->name, name))
 			return true;
@@ -55,6 +56,7 @@ struct sdepot *sdepot_registry_find(const char *typed)
 	unsigned int nr_alike = 0;
 	size_t len;
 
+	lockdep_assert_held(&sdepot_registry_lock);
 	typed = skip_spaces(typed);
 	len = strcspn(typed, " \t\r\n");
 	if (*skip_spaces(typed + len))

@@ -40,6 +40,7 @@ struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *str
 	struct rb_node *node = rb_find(string, &kept->names, cmp_name);
 	struct sdepot_name *name;
 
+	lockdep_assert_held(kept->lock);
 	if (node)
 		return rb_entry(node, struct sdepot_name, node);
 	name = sdepot_budget_zalloc(kept->budget, name_size(string), gfp);
@@ -119,6 +120,7 @@ void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_block *block,
 {
 	struct sdepot_name_list *old = list_of(block);
 
+	lockdep_assert_held(kept->lock);
 	rcu_assign_pointer(block->names, list);
 	if (old) {
 		release(kept, old);
@@ -131,6 +133,7 @@ void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_block *block)
 {
 	struct sdepot_name_list *list = list_of(block);
 
+	lockdep_assert_held(kept->lock);
 	if (list)
 		release(kept, list);
 	kvfree(list);

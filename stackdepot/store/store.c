@@ -137,6 +137,7 @@ static u32 block_add(const struct sdepot_store *store, struct sdepot_block *bloc
 /* The place of a new record, or 0 if there is no room. Under RCU. */
 u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, unsigned int nr)
 {
+	sdepot_assert_rcu();
 	for (;;) {
 		struct sdepot_block *block = rcu_dereference_sched(store->open), *spare;
 		u32 offset = block_add(store, block, frames, nr);
@@ -213,6 +214,7 @@ bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block)
 {
 	u32 n;
 
+	lockdep_assert_held(store->refill_lock);
 	for (n = 0; n < store->max_blocks; n++) {
 		if (!sdepot_block(store, n)) {
 			block->number = n;
@@ -227,6 +229,7 @@ bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block)
 /* Free the number of @block, which no reader can reach. */
 void sdepot_store_remove(struct sdepot_store *store, const struct sdepot_block *block)
 {
+	lockdep_assert_held(store->refill_lock);
 	RCU_INIT_POINTER(store->blocks[block->number], NULL);
 	WRITE_ONCE(store->nr_blocks, store->nr_blocks - 1);
 }
@@ -240,6 +243,7 @@ bool sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size, boo
 	struct sdepot_block *block = mem, *open = rcu_dereference_raw(store->open);
 	size_t end = size - size / sizeof(long) / BITS_PER_BYTE;
 
+	lockdep_assert_held(store->refill_lock);
 	block->size = size;
 	block->retired = mem + end;
 	atomic_set(&block->cursor, end / sizeof(u16) << SDEPOT_INDEX_BITS | 1);

@@ -17,6 +17,7 @@
 #include <linux/sizes.h>
 
 #include "budget.h"
+#include "locking.h"
 #include "record.h"
 
 #define SDEPOT_BLOCK_MIN	SZ_4K	/* holds the worst record */

@@ -3,6 +3,7 @@
 #include <linux/percpu.h>
 #include <linux/processor.h>
 
+#include "../store/locking.h"
 #include "bucket.h"
 
 /*
@@ -28,6 +29,7 @@ bool sdepot_bucket_trylock(struct sdepot_bucket *bucket)
 {
 	unsigned int spins = __this_cpu_inc_return(lockers) > 1 ? NESTED_SPINS : SPINS;
 
+	sdepot_assert_irqs_off();
 	barrier();
 	do {
 		int word = atomic_read(&bucket->word) & ~SDEPOT_BUCKET_LOCKED;
@@ -45,8 +47,16 @@ bool sdepot_bucket_trylock(struct sdepot_bucket *bucket)
 	return false;
 }
 
+/* For assertions: whether this CPU holds the lock of some bucket. */
+bool sdepot_bucket_any_held(void)
+{
+	return raw_cpu_read(lockers);
+}
+
 void sdepot_bucket_unlock(struct sdepot_bucket *bucket, u32 head)
 {
+	sdepot_assert_irqs_off();
+	lockdep_assert_once(sdepot_bucket_any_held());
 	spin_release(&bucket_map, _RET_IP_);
 	sdepot_bucket_publish(bucket, head);
 	barrier();

@@ -34,6 +34,7 @@ static inline void sdepot_bucket_publish(struct sdepot_bucket *bucket, u32 head)
 }
 
 bool sdepot_bucket_trylock(struct sdepot_bucket *bucket);
+bool sdepot_bucket_any_held(void);
 void sdepot_bucket_unlock(struct sdepot_bucket *bucket, u32 head);
 
 #endif /* _SDEPOT_BUCKET_H */

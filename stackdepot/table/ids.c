@@ -93,6 +93,7 @@ u32 sdepot_ids_take(struct sdepot_ids *ids, u32 hash)
 {
 	u32 i;
 
+	sdepot_assert_rcu();
 	for (i = 0; i < SDEPOT_PARTITIONS; i++) {
 		struct sdepot_partition *p = partition_of(ids, hash + i);
 		/* Pairs with offer(). */
@@ -115,6 +116,7 @@ sdepot_id_t sdepot_ids_issue(struct sdepot_ids *ids, u32 n, u32 place, bool coun
 	struct sdepot_slot *slot = sdepot_slot(ids, n);
 	u32 generation = READ_ONCE(ids->generation);
 
+	sdepot_assert_rcu();
 	WRITE_ONCE(slot->place, place);
 	/* Pairs with sdepot_ids_at(). */
 	atomic_set_release(&slot->state, generation | (counted ? SDEPOT_UNUSED + 1 : ids->mask));
@@ -128,6 +130,7 @@ sdepot_id_t sdepot_ids_add_use(struct sdepot_ids *ids, u32 n, bool counted)
 	int old = atomic_read(state);
 	u32 uses;
 
+	sdepot_assert_rcu();
 	do {
 		uses = old & ids->mask;
 		if (uses == SDEPOT_VACANT)
@@ -149,6 +152,7 @@ bool sdepot_ids_drop_use(struct sdepot_ids *ids, u32 n)
 	int old = atomic_read(state);
 	u32 uses;
 
+	sdepot_assert_rcu();
 	do {
 		uses = old & ids->mask;
 		if (uses <= SDEPOT_UNUSED)
@@ -166,6 +170,7 @@ bool sdepot_ids_vacate(struct sdepot_ids *ids, u32 n)
 	atomic_t *state = &sdepot_slot(ids, n)->state;
 	int old = (atomic_read(state) & ~ids->mask) | SDEPOT_UNUSED;
 
+	lockdep_assert_once(sdepot_bucket_any_held());
 	if (!atomic_try_cmpxchg(state, &old, old - SDEPOT_UNUSED))
 		return false;
 	atomic_dec(&partition_of(ids, n)->unused);
@@ -250,6 +255,7 @@ void sdepot_ids_extend(struct sdepot_ids *ids, struct sdepot_chunk *chunk)
 {
 	u32 from = ids->nr_slots, to = from + SDEPOT_CHUNK_SLOTS;
 
+	lockdep_assert_held(ids->refill_lock);
 	ids->chunks[from / SDEPOT_CHUNK_SLOTS] = chunk;
 	/* Pairs with sdepot_ids_nr_slots(). */
 	smp_store_release(&ids->nr_slots, to);
@@ -283,6 +289,7 @@ u32 sdepot_ids_recycle(struct sdepot_ids *ids)
 	const u32 half = SDEPOT_PARTITIONS / 2;
 	u32 limit, keep, first, i;
 
+	lockdep_assert_held(ids->refill_lock);
 	next_generation(ids);
 	limit = slots_needed(ids, 0);
 
@@ -310,6 +317,7 @@ void sdepot_ids_trim(struct sdepot_ids *ids, u32 nr_slots, struct sdepot_budget 
 {
 	u32 end = ids->nr_slots, n;
 
+	lockdep_assert_held(ids->refill_lock);
 	if (nr_slots == end)
 		return;
 	/* Pairs with sdepot_ids_nr_slots(). */

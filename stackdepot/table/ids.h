@@ -17,6 +17,7 @@
 #include <sdepot/depot.h>
 
 #include "../store/budget.h"
+#include "../store/locking.h"
 #include "bucket.h"
 
 #define SDEPOT_PARTITIONS	8
@@ -97,6 +98,7 @@ static __always_inline struct sdepot_slot *sdepot_ids_find(const struct sdepot_i
 	u32 mask = ids->mask, n = id & mask, state;
 	struct sdepot_slot *slot;
 
+	sdepot_assert_rcu();
 	if (unlikely(n >= sdepot_ids_nr_slots(ids)))
 		return NULL;
 	slot = sdepot_slot(ids, n);

@@ -53,8 +53,11 @@ static __always_inline struct sdepot_bucket *trylock_hash(const struct sdepot_ta
 }
 
 /* For callers who may sleep, and so can outwait any holder. */
-static struct sdepot_bucket *lock_hash(const struct sdepot_table *table, u32 hash)
+static struct sdepot_bucket *lock_slot(const struct sdepot_table *table, u32 n)
 {
+	u32 hash = rehash(table, n);
+
+	lockdep_assert_held(table->rewrite_lock);
 	for (;;) {
 		struct sdepot_bucket *bucket;
 
@@ -67,7 +70,7 @@ static struct sdepot_bucket *lock_hash(const struct sdepot_table *table, u32 has
 	}
 }
 
-static void unlock_hash(struct sdepot_bucket *bucket, u32 head)
+static void unlock_slot(struct sdepot_bucket *bucket, u32 head)
 {
 	sdepot_bucket_unlock(bucket, head);
 	local_irq_enable();
@@ -116,6 +119,7 @@ sdepot_id_t sdepot_table_insert(struct sdepot_table *table, const struct sdepot_
 	unsigned long flags;
 	sdepot_id_t id;
 
+	sdepot_assert_rcu();
 	local_irq_save(flags);
 	bucket = trylock_hash(table, key->hash);
 	if (likely(bucket)) {
@@ -140,6 +144,7 @@ static bool unchain(const struct sdepot_table *table, u32 *head, u32 n)
 {
 	u32 *link = link_to(table, head, n);
 
+	lockdep_assert_once(sdepot_bucket_any_held());
 	if (!(*link & table->ids.mask))
 		return false;
 	relink(table, link, next_in_chain(table, n));
@@ -149,24 +154,24 @@ static bool unchain(const struct sdepot_table *table, u32 *head, u32 n)
 /* Let no later save hit the stack in slot @n, whose id stays valid. Under the rewrite lock. */
 bool sdepot_table_unlink(struct sdepot_table *table, u32 n)
 {
-	struct sdepot_bucket *bucket = lock_hash(table, rehash(table, n));
+	struct sdepot_bucket *bucket = lock_slot(table, n);
 	u32 head = sdepot_bucket_head(bucket);
 	bool was_linked = unchain(table, &head, n);
 
-	unlock_hash(bucket, head);
+	unlock_slot(bucket, head);
 	return was_linked;
 }
 
 /* Be rid of the stack in slot @n if nobody uses it. Under the rewrite lock. */
 bool sdepot_table_evict(struct sdepot_table *table, u32 n)
 {
-	struct sdepot_bucket *bucket = lock_hash(table, rehash(table, n));
+	struct sdepot_bucket *bucket = lock_slot(table, n);
 	u32 head = sdepot_bucket_head(bucket);
 	bool vacated = sdepot_ids_vacate(&table->ids, n);
 
 	if (vacated)
 		unchain(table, &head, n);
-	unlock_hash(bucket, head);
+	unlock_slot(bucket, head);
 	return vacated;
 }
 
@@ -225,6 +230,7 @@ static void merge(struct sdepot_table *table)
 /* Under the refill lock. After a shrink, a grace period must pass before the table grows. */
 void sdepot_table_resize(struct sdepot_table *table, u32 nr_buckets)
 {
+	lockdep_assert_held(table->ids.refill_lock);
 	while (table->nr_buckets != nr_buckets) {
 		int batch = 8;
 

@@ -18,6 +18,7 @@ static void count_loss(const struct recording *rec)
 
 static void write_event(const struct recording *rec, struct sdepot_event *event)
 {
+	lockdep_assert_once(!preemptible());
 	/* The time is read before the room is taken, which the reader's merge relies on. */
 	event->time = ktime_get_mono_fast_ns();
 	event->cpu = smp_processor_id();

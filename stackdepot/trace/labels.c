@@ -18,6 +18,7 @@ sdepot_id_t labelled_stack(const struct traced *traced, const unsigned long *fra
 	unsigned int labels = traced ? READ_ONCE(traced->nr_labels) : 0, len = 0, i;
 	unsigned long *out;
 
+	lockdep_assert_once(!preemptible());
 	if (likely(!labels || !nr || !(READ_ONCE(traced->features) & SDEPOT_LABELS)))
 		return sdepot_get(trace_depot, frames, nr, GFP_NOWAIT);
 

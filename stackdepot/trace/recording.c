@@ -49,6 +49,7 @@ static int prepare(struct recording *rec)
 	const char *name = skip_spaces(ledger);
 	int err = 0, i;
 
+	lockdep_assert_held(&trace_lock);
 	if (!hz || hz > MAX_HZ || features & ~SDEPOT_ALL_FEATURES || !buffer_bytes())
 		return -ERANGE;
 	rec->period = NSEC_PER_SEC / hz;

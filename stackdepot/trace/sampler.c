@@ -28,6 +28,7 @@ static u64 period;
 /* Lock any @traced if it is being sampled or timed. Interrupts are off. */
 static __always_inline bool lock_timed(struct traced *traced)
 {
+	lockdep_assert_once(irqs_disabled());
 	if (!traced || !rcu_access_pointer(trace_active))
 		return false;
 	raw_spin_lock(&traced->lock);

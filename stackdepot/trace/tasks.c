@@ -40,6 +40,7 @@ struct traced *traced_find(const struct task_struct *task)
 {
 	unsigned int first = first_place(task), i;
 
+	lockdep_assert_once(!preemptible());
 	for (i = first; i < first + WAYS; i++)
 		/* Pairs with add(). */
 		if (smp_load_acquire(&keys[i]) == task)
@@ -52,6 +53,7 @@ struct traced *traced_next(unsigned int *cursor)
 {
 	unsigned int i;
 
+	lockdep_assert_once(!preemptible());
 	/* The bits are only a short cut to the keys. */
 	while ((i = data_race(find_next_bit(in_use, NR_PLACES, *cursor))) < NR_PLACES) {
 		*cursor = i + 1;
@@ -87,12 +89,14 @@ static void reset(struct traced *traced, const struct task_struct *task)
 
 static void forget_labels(struct traced *traced)
 {
+	lockdep_assert_held(&tasks_lock);
 	traced->epoch = ++last_epoch;
 	traced->nr_labels = 0;
 }
 
 static void remove(struct traced *traced)
 {
+	lockdep_assert_held(&tasks_lock);
 	announce(traced, SDEPOT_EVENT_TASK_END);
 	WRITE_ONCE(keys[traced - places], NULL);
 	clear_bit(traced - places, in_use);
@@ -255,6 +259,7 @@ int tasks_add_pid(pid_t nr, unsigned int features)
 	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
 	int err = task ? try_add(task, NULL, features, false) : -ESRCH;
 
+	lockdep_assert_held(&trace_lock);
 	put_pid(pid);
 	if (task)
 		put_task_struct(task);
@@ -267,6 +272,7 @@ void tasks_reset(void)
 	struct traced *traced;
 	unsigned int cursor;
 
+	lockdep_assert_held(&trace_lock);
 	raw_spin_lock_irq(&tasks_lock);
 	for_each_traced(traced, cursor)
 		forget_labels(traced);
@@ -278,6 +284,7 @@ void tasks_announce(const struct recording *rec)
 {
 	unsigned int i;
 
+	lockdep_assert_held(&trace_lock);
 	for (i = 0; i < NR_PLACES; i++) {
 		struct task_struct *task;
 
@@ -301,6 +308,7 @@ void tasks_dismiss(void)
 	struct traced *traced;
 	unsigned int cursor;
 
+	lockdep_assert_held(&trace_lock);
 	raw_spin_lock_irq(&tasks_lock);
 	for_each_traced(traced, cursor) {
 		if (traced->by_driver)

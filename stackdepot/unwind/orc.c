@@ -157,6 +157,7 @@ union sdepot_rule sdepot_rule_learn(unsigned long ip)
 	u32 home = sdepot_rule_home(ip);
 	union sdepot_rule rule = {};
 
+	lockdep_assert_once(!preemptible());
 	/*
 	 * The walk takes any cached address for a true one, so the graph tracer's stand-in
 	 * must never get in. The kernel passes it on if it cannot find the original.

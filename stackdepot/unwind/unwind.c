@@ -225,6 +225,7 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 noinline unsigned int sdepot_unwind(unsigned long *frames, unsigned int max, unsigned int skip,
 				    unsigned long ret_ip)
 {
+	lockdep_assert_once(!preemptible());
 	return walk(frames, max, skip, ret_ip);
 }
 
