@@ -43,6 +43,7 @@ typedef unsigned int gfp_t;
 #define SZ_64K		(64 << 10)
 #define PAGE_SIZE	4096UL
 #define U16_MAX		UINT16_MAX
+#define U32_MAX		UINT32_MAX
 #define BITS_PER_BYTE	8
 #define BIT(n)		(1UL << (n))
 #define BIT_ULL(n)	(1ULL << (n))
@@ -69,7 +70,7 @@ typedef unsigned int gfp_t;
 
 /* The kernel's orderings, no stronger, so that TSan sees a missing one. */
 typedef struct { int counter; } atomic_t;
-typedef struct { long counter; } atomic_long_t;
+typedef struct { long counter; } atomic_long_t, atomic64_t;
 
 #define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, v)	__atomic_store_n(&(x), v, __ATOMIC_RELAXED)
@@ -88,6 +89,13 @@ typedef struct { long counter; } atomic_long_t;
 #define atomic_dec(a)		atomic_add(-1, a)
 #define atomic_try_cmpxchg(a, old, new)		cas(&(a)->counter, old, new, __ATOMIC_SEQ_CST)
 #define atomic_try_cmpxchg_acquire(a, old, new)	cas(&(a)->counter, old, new, __ATOMIC_ACQUIRE)
+#define xchg(p, v)		__atomic_exchange_n(p, v, __ATOMIC_SEQ_CST)
+#define atomic_fetch_or(v, a)	__atomic_fetch_or(&(a)->counter, v, __ATOMIC_SEQ_CST)
+#define atomic_fetch_andnot_release(v, a) __atomic_fetch_and(&(a)->counter, ~(v), __ATOMIC_RELEASE)
+#define atomic64_read		atomic_read
+#define atomic64_read_acquire	atomic_read_acquire
+#define atomic64_set		atomic_set
+#define atomic64_try_cmpxchg	atomic_try_cmpxchg
 #define atomic_long_read	atomic_read
 #define atomic_long_read_acquire atomic_read_acquire
 #define atomic_long_set		atomic_set
@@ -160,6 +168,7 @@ enum { __GFP_IO = 1, __GFP_FS = 2, GFP_NOIO = 4, GFP_KERNEL = 7, GFP_NOWAIT = 0,
        __GFP_NORETRY = 0, __GFP_NOMEMALLOC = 0, __GFP_NOLOCKDEP = 0, __GFP_NOWARN = 0, __GFP_ZERO = 0 };
 extern int shim_fail_in;	/* counts down to an allocation that fails */
 void *kvmalloc(size_t size, gfp_t gfp);
+#define kmemleak_no_scan(p)		((void)0)
 #define __vmalloc			kvmalloc
 #define kvfree(p)			free((void *)(p))
 #define kmalloc_size_roundup(size)	((size) ? roundup_pow_of_two(size) : 0)
