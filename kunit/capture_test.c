@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Capture gives the kernel's frames, and ends at an interrupt's entry. */
+/* Capture gives the kernel's frames, and ends at the interrupt boundary. */
 #include <linux/interrupt.h>
 #include <linux/stacktrace.h>
 
@@ -143,7 +143,7 @@ static void raise_hardirq(void)
 static void hardirq_stacks_end_at_its_entry(struct kunit *test)
 {
 	if (IS_ENABLED(CONFIG_UML))
-		kunit_skip(test, "UML's interrupts are signals, with no entry to find");
+		kunit_skip(test, "UML's interrupts are signals, with no boundary to find");
 	probe.depot = test_depot(test, 0);
 	expect_few_ids(test, raise_hardirq);
 	irq_work_sync(&hardirq);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Use counts, reclaim and packing. */
+/* References, reclaim and packing. */
 #include <linux/prandom.h>
 
 #include "fixture.h"
@@ -19,7 +19,7 @@ static sdepot_id_t get_and_put(struct sdepot *depot, u32 n)
 	return id;
 }
 
-static void uses_are_counted(struct kunit *test)
+static void references_are_counted(struct kunit *test)
 {
 	struct sdepot *depot = test_depot(test, 0);
 	sdepot_id_t id = get_stack(depot, nth_stack(1), 0);
@@ -193,7 +193,7 @@ static void reclaims_alone_never_bring_an_id_back(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats_of(depot).reclaimed, 200);
 }
 
-static void old_id_rests_until_its_generation_has_passed(struct kunit *test)
+static void old_slot_waits_until_its_generation_has_passed(struct kunit *test)
 {
 	struct sdepot *depot = test_depot(test, 0);
 	sdepot_id_t old = get_stack(depot, nth_stack(0), 0);
@@ -253,7 +253,7 @@ static void block_that_would_not_shrink_is_left_alone(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(uses_are_counted),
+	KUNIT_CASE(references_are_counted),
 	KUNIT_CASE(saved_and_saturated_stacks_stay),
 	KUNIT_CASE(counted_stacks_cost_what_plain_ones_do),
 	KUNIT_CASE(many_budgets_pass_through),
@@ -261,7 +261,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(full_depot_refuses_until_stacks_are_put),
 	KUNIT_CASE(emptied_depot_shrinks_and_ids_stay_stale),
 	KUNIT_CASE(reclaims_alone_never_bring_an_id_back),
-	KUNIT_CASE(old_id_rests_until_its_generation_has_passed),
+	KUNIT_CASE(old_slot_waits_until_its_generation_has_passed),
 	KUNIT_CASE(packed_corpus_reads_the_same_and_stays_small),
 	KUNIT_CASE(block_that_would_not_shrink_is_left_alone),
 	{}

@@ -11,7 +11,7 @@ struct tracepoint_hook {
 	struct tracepoint *tracepoint;	/* while attached */
 };
 
-/* The probe is on_@name(). One that is attached by name has no type check but this. */
+/* The probe is on_@name(). Attaching by name checks no types, so check them here. */
 #define TRACEPOINT(name) \
 	{ #name, (void *)on_##name + 0 * sizeof((check_trace_callback_type_##name(on_##name), 0)) }
 
@@ -34,7 +34,7 @@ static inline void detach_tracepoints(struct tracepoint_hook *hook, size_t nr)
 	tracepoint_synchronize_unregister();
 }
 
-/* After an error, those that were attached are still the caller's to detach. */
+/* After an error, the caller must still detach: some may have been attached. */
 static inline int attach_tracepoints(struct tracepoint_hook *hook, size_t nr)
 {
 	for (; nr--; hook++) {

@@ -22,7 +22,7 @@ typedef u32 sdepot_id_t;
 #define SDEPOT_MAX_FRAMES	255
 #define SDEPOT_MAX_NAME		63
 #define SDEPOT_MAX_TEXT		(192 << 10)	/* holds the text of any stack */
-#define SDEPOT_FOR_GOOD		INT_MAX
+#define SDEPOT_FOR_GOOD		INT_MAX		/* from sdepot_uses(): the stack is pinned */
 #define SDEPOT_MIN_BYTES	(64UL << 10)
 #define SDEPOT_DEFAULT_BYTES	(64UL << 20)
 #define SDEPOT_MAX_BYTES	(sizeof(long) == 8 ? 4ULL << 30 : 1ULL << 30)
@@ -49,12 +49,12 @@ struct sdepot_config {
  *	interrupted its holder. Their ids are valid, but an equal stack may have
  *	another.
  * @refills: Times that the depot took more memory after its creation.
- * @unloaded: Stacks whose code went while they were held.
- * @names_lost: Frames in code that has gone whose names did not fit the budget.
- * @unused: Stacks held with a use count of 0, which go when room is needed.
- * @reclaimed: Stacks that have gone that way.
- * @saturated: Stacks that stay for good because their use count reached its limit.
- * @extra_puts: Puts that found no use to drop.
+ * @unloaded: Stacks whose code was unloaded while they were stored.
+ * @names_lost: Frames in unloaded code whose names did not fit the budget.
+ * @unused: Stacks with no references, which are evicted when room is needed.
+ * @reclaimed: Stacks that have been evicted.
+ * @saturated: Stacks that are pinned because their reference count reached its limit.
+ * @extra_puts: Puts that found no reference to drop.
  */
 struct sdepot_stats {
 	u64 stacks;
@@ -73,7 +73,7 @@ struct sdepot_stats {
 };
 
 /**
- * struct sdepot_iter - A walk over a depot. It holds nothing, so leave it at will.
+ * struct sdepot_iter - A walk over a depot. It holds no lock, so it may be abandoned.
  */
 struct sdepot_iter {
 	/* private: */

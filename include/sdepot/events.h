@@ -7,7 +7,7 @@
 
 #define SDEPOT_EVENTS_VERSION	1
 
-/* A stack that is defined takes the place of the last one with the same id % this. */
+/* Defining a stack replaces any earlier one whose id is the same modulo this. */
 #define SDEPOT_STREAM_STACKS	65536
 
 /* A task's features. */

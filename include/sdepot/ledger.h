@@ -26,7 +26,7 @@ struct sdepot_ledger_config {
 };
 
 /**
- * enum sdepot_class - Whose an allocation is. A driver's own records are all direct.
+ * enum sdepot_class - Whose an allocation is. A driver's own entries are all direct.
  * @SDEPOT_DIRECT: The driver asked an allocator for it.
  * @SDEPOT_INDIRECT: A kernel interface allocated it on the driver's behalf.
  * @SDEPOT_CACHED: The kernel keeps it, and no call by the driver could release it.
@@ -54,8 +54,8 @@ struct sdepot_amount {
  * @live: Not yet released, for each &enum sdepot_class that is shown.
  * @total: Ever recorded.
  * @unknown: Those of @live whose stack the depot had no room for.
- * @lost: Records that the ledger had no room for.
- * @replaced: Records of an address that was still live, so that a release was missed.
+ * @lost: Entries that the ledger had no room for.
+ * @replaced: Entries added for an address that was still live, which means a missed release.
  * @bad_releases: Releases of an address that was not live.
  * @bytes: The memory that the ledger holds, apart from its depot.
  */

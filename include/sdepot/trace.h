@@ -49,7 +49,7 @@ static __always_inline void sdepot_instant(const char *text, bool with_stack)
  * sdepot_interval_begin() - Note the start of an interval.
  *
  * Context: Any.
- * Return: A value for sdepot_interval_end(). It holds nothing, so drop it at will.
+ * Return: A value for sdepot_interval_end(). It need not be passed there.
  */
 static __always_inline u64 sdepot_interval_begin(void)
 {

@@ -17,7 +17,7 @@ struct seq_file;
 #define SDEPOT_STACK_ROOM (SDEPOT_MAX_FRAMES + 1U)
 
 /**
- * struct sdepot_origin - What a tracker makes of a stack.
+ * struct sdepot_origin - How a tracker classifies a stack.
  * @class: An &enum sdepot_class.
  * @allocator: An index into &sdepot_tracker.allocators.
  * @skip: Innermost frames that belong to allocators or to tracing.
@@ -46,7 +46,8 @@ struct sdepot_tracker {
 /**
  * typedef sdepot_stack_fn - Gets a stack from sdepot_with_stack(), with preemption off.
  * @data: As given.
- * @frames: Its own to change until it returns, with room for %SDEPOT_STACK_ROOM.
+ * @frames: The callback may change them until it returns. They come
+ *	with room for %SDEPOT_STACK_ROOM.
  * @nr: How many there are. A stack that fills the room was cut.
  */
 typedef void (*sdepot_stack_fn)(void *data, unsigned long *frames, unsigned int nr);
@@ -57,7 +58,7 @@ typedef void (*sdepot_stack_fn)(void *data, unsigned long *frames, unsigned int 
  * @bytes: Its size; if it @stays, how much it grew.
  * @recorded: When it was added, by ktime_get_mono_fast_ns().
  * @site: Its stack, in the ledger's depot.
- * @stays: It was only resized.
+ * @stays: The entry was resized, and not added or removed.
  * @lost: The ledger had no room to add it.
  * @frames: Its stack if it is being added, else NULL.
  * @nr: Of @frames.
@@ -74,14 +75,14 @@ struct sdepot_change {
 };
 
 /**
- * struct sdepot_observer - Hears of each change to a ledger.
+ * struct sdepot_observer - Is notified of each change to a ledger.
  * @notify: Called in any context, under rcu_read_lock_sched().
  */
 struct sdepot_observer {
 	void (*notify)(const struct sdepot_change *change);
 	/* private: */
 	struct sdepot_ledger *ledger;
-	struct module *pinned;
+	struct module *module;
 };
 
 bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *data);

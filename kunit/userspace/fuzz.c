@@ -4,9 +4,9 @@
 
 #define NR_STACKS 8192
 
-static struct entry {
+static struct expected {
 	sdepot_id_t id;
-	int uses;
+	int refs;
 } model[NR_STACKS];
 
 static struct sdepot *depot;
@@ -28,41 +28,41 @@ static unsigned int make_stack(u32 n, unsigned long *frames)
 static void check(u32 n)
 {
 	unsigned long want[300], got[300];
-	struct entry *entry = &model[n];
-	int nr = min(make_stack(n, want), 255U), ret = sdepot_fetch(depot, entry->id, got, 300);
+	struct expected *stack = &model[n];
+	int nr = min(make_stack(n, want), 255U), ret = sdepot_fetch(depot, stack->id, got, 300);
 
-	if (!entry->id || (ret == -ESTALE && !entry->uses))
+	if (!stack->id || (ret == -ESTALE && !stack->refs))
 		return;
 	assert(ret == nr && !memcmp(got, want, nr * sizeof(*got)));
-	assert(sdepot_uses(depot, entry->id) == entry->uses);
+	assert(sdepot_uses(depot, stack->id) == stack->refs);
 }
 
 static void store(u32 n, bool counted, gfp_t gfp)
 {
-	struct entry *entry = &model[n];
+	struct expected *stack = &model[n];
 	unsigned long frames[300];
 	sdepot_id_t id =
 		(counted ? sdepot_get : sdepot_save)(depot, frames, make_stack(n, frames), gfp);
 
-	assert(id == entry->id || !entry->id || sdepot_fetch(depot, entry->id, NULL, 0) == -ESTALE);
-	assert(id == entry->id || !entry->uses);
+	assert(id == stack->id || !stack->id || sdepot_fetch(depot, stack->id, NULL, 0) == -ESTALE);
+	assert(id == stack->id || !stack->refs);
 	dropped += !id;
 	if (id) {
-		entry->id = id;
-		entry->uses = counted && entry->uses != SDEPOT_FOR_GOOD ? entry->uses + 1 :
+		stack->id = id;
+		stack->refs = counted && stack->refs != SDEPOT_FOR_GOOD ? stack->refs + 1 :
 									  SDEPOT_FOR_GOOD;
 	}
 }
 
 static void put(u32 n)
 {
-	struct entry *entry = &model[n];
+	struct expected *stack = &model[n];
 
-	sdepot_put(depot, entry->id);
-	if (!entry->uses)
-		extra_puts += !!entry->id;
-	else if (entry->uses != SDEPOT_FOR_GOOD)
-		entry->uses--;
+	sdepot_put(depot, stack->id);
+	if (!stack->refs)
+		extra_puts += !!stack->id;
+	else if (stack->refs != SDEPOT_FOR_GOOD)
+		stack->refs--;
 }
 
 static void step(u8 op, u32 n, u32 count)
@@ -114,7 +114,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 		check(n);
 		stacks += held;
-		unused += held && !model[n].uses;
+		unused += held && !model[n].refs;
 	}
 	assert(stats_of(depot).stacks == stacks && stats_of(depot).unused == unused);
 	assert(stats_of(depot).dropped == dropped && stats_of(depot).extra_puts == extra_puts);

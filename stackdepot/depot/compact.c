@@ -18,11 +18,11 @@ struct compaction {
 	struct sdepot *depot;
 	gfp_t gfp;
 	bool merging;			/* this pass is to free block numbers, not bytes */
-	bool merged;			/* it has freed some */
+	bool merged;			/* this pass has freed some */
 	u32 *next_slot;			/* lists the slots of each block; NULL if memory is short */
 	struct sdepot_block *group;
 	struct sdepot_load load;	/* of @group */
-	size_t size;			/* that @group is likely to need at most */
+	size_t size;			/* what @group is likely to need at most */
 	long released;			/* bytes; a merge can take more than it frees */
 	size_t put_off;			/* bytes of blocks that the kernel had no memory to repack */
 };
@@ -44,6 +44,7 @@ static size_t cost_of(const struct sdepot_block *block)
 	return sdepot_cost(block->size) + sdepot_cost(sdepot_kept_size(sdepot_kept_count(block)));
 }
 
+/* Mark the blocks that take no more writes, and reset what survey() fills in. */
 static void seal(struct sdepot *depot, bool merging)
 {
 	struct sdepot_store *store = &depot->table.store;
@@ -62,10 +63,11 @@ static void seal(struct sdepot *depot, bool merging)
 		block->first = 0;
 	}
 	mutex_unlock(&depot->refill_lock);
-	/* After this, each record in a sealed block has its slot, and no evicted one a reader. */
+	/* Wait for inserts into the sealed blocks, and for readers of evicted records. */
 	synchronize_rcu_expedited();
 }
 
+/* Count and list the live stacks of each sealed block. */
 static void survey(struct compaction *c)
 {
 	const struct sdepot_table *table = &c->depot->table;
@@ -124,7 +126,7 @@ static bool move_records(struct compaction *c, const struct sdepot_packer *packe
 		smp_store_release(&sdepot_slot(&table->ids, item->slot)->place,
 				  to->number << SDEPOT_OFFSET_BITS | item->offset);
 	synchronize_rcu_expedited();
-	/* Until now, a save could still mark the old record. */
+	/* Until that grace period, a save could still flag the old record as truncated. */
 	for (item = packer->items; item < end; item++)
 		if (sdepot_record_is_cut(item->from))
 			sdepot_record_set_cut(sdepot_record_at(to, item->offset));
@@ -225,7 +227,7 @@ static void flush_group(struct compaction *c)
 	c->size = 0;
 }
 
-/* Small blocks always do, so that a few survivors do not end up with a block each. */
+/* Small blocks always take part, so that a few survivors do not end up with a block each. */
 static bool takes_part(const struct compaction *c, const struct sdepot_block *block)
 {
 	return block->first && (likely_size(block) <= c->depot->table.store.max_size / 2 ||

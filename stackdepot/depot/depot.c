@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A depot's memory, from first to last, and its statistics. */
+/* Allocating and freeing a depot, and reading its statistics. */
 #include <linux/err.h>
 #include <linux/export.h>
 #include <linux/slab.h>

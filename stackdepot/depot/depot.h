@@ -32,9 +32,9 @@ struct sdepot {
 	struct irq_work refill_kick;
 	struct work_struct refill_work;
 
-	/* For reclaiming, moving or retiring stacks. Its holder allocates with GFP_NOIO. */
+	/* Held to evict, move or retire stacks. Its holder allocates with GFP_NOIO. */
 	struct mutex rewrite_lock;
-	bool compacting;	/* under it, but read by anyone */
+	bool compacting;	/* written under it; read with no lock */
 	struct work_struct reclaim_work;
 	struct sdepot_kept kept;
 
@@ -43,7 +43,7 @@ struct sdepot {
 	struct dentry *dir;
 	struct sdepot_owner *owner;	/* NULL unless the depot is part of a ledger */
 	void (*more_stats)(struct seq_file *seq);
-	s64 last_lookup;	/* under debugfs.c's lock: an id, or why there is none */
+	s64 last_lookup;	/* an id or an error; under lookup_lock in debugfs.c */
 	char name[SDEPOT_MAX_NAME + 1];
 };
 

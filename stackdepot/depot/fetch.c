@@ -28,7 +28,7 @@ static __always_inline size_t copy_stack(unsigned long *frames, struct sdepot_st
 		copy_run(frames + own, block, index - index[own], nr - own);
 		copy_run(frames, block, index, own);
 	} else if (likely(nr >= 4 && nr <= 12)) {
-		/* Most stacks. A third step where two would do costs less than a loop's branch. */
+		/* Most stacks. Three overlapping copies cost less than a loop's branch. */
 		COPY_FROM(0);
 		COPY_FROM(nr / 2 - 2);
 		COPY_FROM(nr - 4);

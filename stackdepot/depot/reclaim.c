@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving memory back: unused stacks go, the table shrinks, and what is left is packed. */
+/* Giving memory back: a pass evicts the unused stacks, shrinks the table and packs the rest. */
 #include <linux/err.h>
 #include <linux/export.h>
 #include <linux/minmax.h>
@@ -8,7 +8,7 @@
 #include "compact.h"
 #include "reclaim.h"
 
-/* A pass visits every stack, so it waits until it can deal with this share of them. */
+/* A pass visits every stack, so run one only if it can evict or pack 1/32 of them. */
 #define WORTHWHILE	32
 #define TYPICAL_RECORD	32	/* bytes */
 
@@ -76,16 +76,16 @@ static void shrink_table(struct sdepot *depot)
 	mutex_unlock(&depot->refill_lock);
 }
 
-/* Set before any work is taken off the counts, and cleared after the room is made. */
+/* Set this before the pass lowers sdepot_reclaimable(), and clear it once the memory is freed. */
 static void set_compacting(struct sdepot *depot, bool compacting)
 {
 	lockdep_assert_held(&depot->rewrite_lock);
-	/* Both pair with may_yield(). */
+	/* Both pair with may_free(). */
 	smp_store_release(&depot->compacting, compacting);
-	smp_wmb(); /* before the counts */
+	smp_wmb(); /* the flag before the counters */
 }
 
-/* Under the rewrite lock. -ENOMEM if some of the work is left for want of memory. */
+/* Make one pass. Return -ENOMEM if the kernel had no memory for part of it. */
 int sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
 {
 	size_t released;
@@ -96,7 +96,7 @@ int sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
 	set_compacting(depot, true);
 	if (evict_unused(&depot->table)) {
 		shrink_table(depot);
-		/* Blocks that are all garbage go first, to pay for the new one. */
+		/* Compact first, to free budget for a new open block. */
 		sdepot_compact(depot, gfp, &released);
 		renew_open_block(depot, gfp);
 	}
@@ -109,7 +109,7 @@ int sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
  * sdepot_pack() - Pack every block that takes no more writes.
  * @depot: The depot. NULL or an error is ignored.
  *
- * No id changes and no stack goes. A depot also packs itself near its budget, and
+ * No id changes and no stack is evicted. A depot also packs itself near its budget, and
  * when the kernel is short of memory.
  *
  * Context: Sleeps.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Growth. A save only ever claims room that is already there; the reserve is that
- * room. When it runs low, a save that may block refills it on the spot, and any
- * other leaves that to a worker. Past the budget, refilling means reclaiming.
+ * The reserve is the free slots and block space that saves draw on; an insert never
+ * allocates. When it runs low, a save that may block refills it on the spot, and any other
+ * save leaves that to a worker. At the budget, refilling means reclaiming.
  */
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -38,19 +38,20 @@ static size_t next_size(const struct sdepot *depot, enum part part)
 	return sizeof(struct sdepot_chunk);
 }
 
-/* A reclaim under way has already taken its stacks off the count, but is yet to yield. */
-static bool may_yield(struct sdepot *depot)
+/* Whether reclaim can free memory: a pass is worth making, or one is under way. */
+static bool may_free(struct sdepot *depot)
 {
 	if (sdepot_reclaimable(depot))
 		return true;
 	/* Both pair with set_compacting(). */
 	smp_rmb();
-	return smp_load_acquire(&depot->compacting); /* and then the room that it made */
+	return smp_load_acquire(&depot->compacting); /* if clear, we see what it freed */
 }
 
+/* Read the budget again last, since a pass may have ended between the first two tests. */
 static bool may_grow(struct sdepot *depot, enum part part)
 {
-	return next_size(depot, part) || may_yield(depot) || next_size(depot, part);
+	return next_size(depot, part) || may_free(depot) || next_size(depot, part);
 }
 
 /* Whether a refill would add anything that a new stack with @hash draws on. */
@@ -67,7 +68,7 @@ bool sdepot_reserve_has_room(const struct sdepot *depot)
 	       sdepot_ids_nr_free(&depot->table.ids) > 0;
 }
 
-/* Take @mem, unless someone else has met the need since it was allocated. */
+/* Add @mem to @part, unless another task refilled it first. Return whether @mem was added. */
 static bool extend(struct sdepot *depot, enum part part, void *mem, size_t size)
 {
 	struct sdepot_table *table = &depot->table;
@@ -89,12 +90,12 @@ static bool extend(struct sdepot *depot, enum part part, void *mem, size_t size)
 	return take;
 }
 
-/* Reclaim, or wait for whoever does. Return false if that is not safe here, or lacks memory. */
+/* Make a reclaim pass, or wait for one. Return false if that could deadlock or lacked memory. */
 static bool make_room(struct sdepot *depot, gfp_t gfp)
 {
 	int err = 0;
 
-	/* The kernel's own reclaim may have called us from beneath the lock's holder. */
+	/* In memory reclaim, only try the lock: its holder's allocation may have led here. */
 	if (!(current->flags & PF_MEMALLOC))
 		mutex_lock(&depot->rewrite_lock);
 	else if (!mutex_trylock(&depot->rewrite_lock))
@@ -126,8 +127,8 @@ static bool refill_part(struct sdepot *depot, enum part part, gfp_t gfp)
 }
 
 /*
- * Fill the reserve as far as the budget allows. Sleeps. Return the flags for the
- * save to go on with: @gfp, or 0 to make do if the kernel is out of memory.
+ * Fill the reserve as far as the budget allows. Sleeps. Return the flags for the save's
+ * next try: @gfp, or if the kernel is out of memory 0, so that it uses what is left.
  */
 gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp)
 {
@@ -135,7 +136,7 @@ gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp)
 	enum part part;
 
 	might_sleep();
-	/* The free lists look fuller than they are while this lock's holder remakes them. */
+	/* Wait for sdepot_ids_recycle(), which makes the free lists look fuller than they are. */
 	mutex_lock(&depot->refill_lock);
 	mutex_unlock(&depot->refill_lock);
 
@@ -144,7 +145,7 @@ gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp)
 		if (!refill_part(depot, part, gfp))
 			next = 0;
 
-	/* Start while there is still room to refill from, for the saves that cannot wait. */
+	/* Reclaim before the budget is reached, for the saves that cannot wait for it. */
 	if (sdepot_budget_room(&depot->budget) < depot->budget.max / 8 && sdepot_reclaimable(depot))
 		queue_work(system_long_wq, &depot->reclaim_work);
 	return next;
@@ -179,7 +180,7 @@ int sdepot_reserve_init(struct sdepot *depot)
 	return 0;
 }
 
-/* For when the last save has returned. */
+/* Call this after the last save has returned. */
 void sdepot_reserve_stop(struct sdepot *depot)
 {
 	irq_work_sync(&depot->refill_kick);

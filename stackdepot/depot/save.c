@@ -11,7 +11,7 @@ static noinline s64 insert(struct sdepot *depot, const struct sdepot_key *key, g
 	bool may_block = gfpflags_allow_blocking(gfp);
 	sdepot_id_t id;
 
-	/* Whoever can wait leaves the reserve to those who cannot. */
+	/* A caller that can block refills first, and leaves the reserve to those that cannot. */
 	if (may_block && sdepot_reserve_low(depot, key->hash))
 		return SDEPOT_REFILL_FIRST;
 
@@ -21,7 +21,7 @@ static noinline s64 insert(struct sdepot *depot, const struct sdepot_key *key, g
 			irq_work_queue(&depot->refill_kick);
 	} else if (!id &&
 		   (sdepot_reserve_low(depot, key->hash) || sdepot_reserve_has_room(depot))) {
-		/* Others used up the room that we saw, but there is or can be more. */
+		/* Other saves took the room that we saw, but more can be had. */
 		return SDEPOT_REFILL_FIRST;
 	}
 	if (!id)
@@ -45,8 +45,9 @@ static noinline s64 try_save_cut(struct sdepot *depot, const unsigned long *fram
 }
 
 /*
- * A save that does not sleep, whatever @gfp is. Where it would have to, it returns
- * SDEPOT_REFILL_FIRST: call sdepot_reserve_refill(), and try again. Under RCU.
+ * Save without sleeping, whatever @gfp allows. If the save should sleep, return
+ * SDEPOT_REFILL_FIRST: the caller then leaves RCU, calls sdepot_reserve_refill() and tries
+ * again.
  */
 s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned int nr, gfp_t gfp,
 		    bool counted)
@@ -78,7 +79,7 @@ static noinline sdepot_id_t save_slow(struct sdepot *depot, const unsigned long 
 	}
 }
 
-/* It takes the key in registers, so that a hit needs none on the stack. */
+/* The key is passed in registers, so that the hit path need not build it on the stack. */
 static noinline sdepot_id_t save_new(struct sdepot *depot, const unsigned long *frames,
 				     unsigned int nr, gfp_t gfp, bool counted, u32 hash)
 {
@@ -116,9 +117,10 @@ static __always_inline sdepot_id_t save(struct sdepot *depot, const unsigned lon
  * @gfp: If it allows blocking, the save may allocate within its limits, and does
  *	not fail while the budget and the kernel's memory last. Otherwise the save
  *	calls no allocator, wakes no task and never waits without bound: it draws on
- *	a reserve, which is refilled behind it.
+ *	a reserve, which a worker refills.
  *
- * The stack stays until the depot is destroyed. A save never warns or prints.
+ * The stack is pinned: it stays until the depot is destroyed.
+ * A save never warns or prints.
  *
  * Context: Any, NMI included, that @gfp is right for.
  * Return: The stack's id. 0 for an empty stack, a NULL or error @depot, or a new
@@ -132,14 +134,14 @@ sdepot_id_t sdepot_save(struct sdepot *depot, const unsigned long *frames, unsig
 EXPORT_SYMBOL_GPL(sdepot_save);
 
 /**
- * sdepot_get() - Save a stack for as long as it is in use, and take one use of it.
+ * sdepot_get() - Store a stack, or find it already stored, and take a reference.
  * @depot: The depot.
  * @frames: As for sdepot_save().
  * @nr: As for sdepot_save().
  * @gfp: As for sdepot_save(). At the budget, a get that may block reclaims unused
  *	stacks, and returns 0 at once if there are too few of them to make room.
  *
- * Pair it with sdepot_put(). A stack that is also saved plainly stays for good.
+ * Pair it with sdepot_put(). If sdepot_save() is also given the stack, that pins it.
  *
  * Context: Any, NMI included, that @gfp is right for.
  * Return: As for sdepot_save().

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Unwinding and saving in one call. The frames are too many for the caller's stack. */
+/* Unwinding and saving in one call. The frames go in per-CPU buffers, to spare the stack. */
 #include <linux/export.h>
 #include <linux/percpu.h>
 #include <linux/ptrace.h>
@@ -12,16 +12,16 @@
 #include "capture.h"
 
 #define NR_LEVELS	4			/* task, softirq, hardirq, NMI */
-#define HANDLER_FRAMES	32			/* before those that an interrupt interrupted */
+#define HANDLER_FRAMES	32			/* room for the handler's own frames */
 
 struct scratch {
-	unsigned int level;	/* whatever interrupts us puts it back as it was */
+	unsigned int level;	/* buffers in use; an interrupt restores it */
 	unsigned long frames[NR_LEVELS][SDEPOT_STACK_ROOM + HANDLER_FRAMES];
 };
 
 static struct scratch __percpu *scratch;
 
-/* This context's frames until leave(), or NULL. Under RCU, with preemption off. */
+/* Claim a buffer until leave(), or return NULL. Call leave() either way. */
 static __always_inline unsigned long *enter(void)
 {
 	struct scratch *mine = this_cpu_ptr(scratch);
@@ -39,7 +39,7 @@ static __always_inline void leave(void)
 	this_cpu_dec(scratch->level);
 }
 
-/* Inlined, since the unwinder counts on one frame of ours. */
+/* Inlined, since the unwinder skips exactly one frame of ours. */
 static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int skip, gfp_t gfp,
 					   bool counted)
 {
@@ -64,7 +64,7 @@ static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int sk
 
 		if (likely(id != SDEPOT_REFILL_FIRST))
 			return id;
-		/* The frames do not outlast a sleep, but refills are rare: unwind again. */
+		/* The buffer cannot be held across a sleep. Refills are rare, so unwind again. */
 		gfp = sdepot_reserve_refill(depot, gfp);
 	}
 }
@@ -76,7 +76,7 @@ static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int sk
  * @gfp: As for sdepot_save().
  *
  * The frames are those of stack_trace_save(). In a softirq, a hardirq or an NMI
- * they end at its entry, since what it interrupted would only make each stack
+ * they end where it began, since what it interrupted would only make each stack
  * unique. They do go on through a page fault, to the code that faulted.
  *
  * Context: Any, NMI included, that @gfp is right for.
@@ -89,7 +89,7 @@ noinline sdepot_id_t sdepot_capture(struct sdepot *depot, unsigned int skip, gfp
 EXPORT_SYMBOL_GPL(sdepot_capture);
 
 /**
- * sdepot_capture_get() - Store the current stack, and take one use of it.
+ * sdepot_capture_get() - Store the current stack, and take a reference to it.
  * @depot: The depot.
  * @skip: As for sdepot_capture().
  * @gfp: As for sdepot_get().
@@ -148,7 +148,7 @@ bool sdepot_with_interrupted_stack(struct pt_regs *regs, sdepot_stack_fn fn, voi
 		nr = stack_trace_save(frames, SDEPOT_STACK_ROOM + HANDLER_FRAMES, 0);
 	while (first < nr && frames[first] != instruction_pointer(regs))
 		first++;
-	/* A frame is named by the byte before it, as befits a return address. */
+	/* Frames are symbolized as return addresses, by the byte before. So add one. */
 	if (first < nr)
 		frames[first]++;
 	if (frames)

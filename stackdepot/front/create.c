@@ -126,7 +126,7 @@ struct sdepot *devm_sdepot_create(struct device *dev, const char *name,
 }
 EXPORT_SYMBOL_GPL(devm_sdepot_create);
 
-/* A driver may leave its depot behind to be read. No user is left by now. */
+/* For module exit. A driver may leave its depot behind to be read, but has unloaded by now. */
 void sdepot_destroy_all(void)
 {
 	struct sdepot *depot, *next;

@@ -34,7 +34,7 @@ static const struct {
 	STAT(reclaimed), STAT(saturated), STAT(extra_puts),
 };
 
-#define SUMMARY_KEYS 6	/* the first ones, which fit a row */
+#define SUMMARY_KEYS 6	/* the summary shows only the first keys, to fit a line */
 
 static_assert(ARRAY_SIZE(stat_keys) == sizeof(struct sdepot_stats) / sizeof(u64));
 
@@ -168,8 +168,9 @@ static const struct file_operations stacks_fops = {
 };
 
 /*
- * An open "lookup" answers the last write to it, and before any, the last write to
- * the depot's. The answer is an id, the error of that write, or 0 for no write.
+ * Reading "lookup" answers the last write to the same open file. If there was none, it
+ * answers the last write to any open file of that depot. The answer is an id, the error of
+ * that write, or 0 if nothing was written.
  */
 static DEFINE_MUTEX(lookup_lock);
 
@@ -216,7 +217,7 @@ static ssize_t lookup_write(struct file *file, const char __user *buf, size_t le
 	}
 
 	mutex_lock(&lookup_lock);
-	/* Shells write a line at a time, and an empty line after an id is no new question. */
+	/* Shells write a line at a time, so ignore an empty line after an id. */
 	if (blank && *mine) {
 		answer = 0;
 	} else {
@@ -299,7 +300,7 @@ void sdepot_debugfs_add(struct sdepot *depot)
  * @depot: The depot.
  *
  * Context: Any.
- * Return: The folder, which goes with all in it when @depot is destroyed.
+ * Return: The folder, which is removed with all its files when @depot is destroyed.
  */
 struct dentry *sdepot_debugfs_dir(struct sdepot *depot)
 {
@@ -309,7 +310,7 @@ EXPORT_SYMBOL_GPL(sdepot_debugfs_dir);
 
 /**
  * sdepot_debugfs_add_stats() - Add ``key: integer`` lines to a depot's ``stats``.
- * @depot: The depot, which must go before the caller's module does.
+ * @depot: The depot, which must be destroyed before the caller's module unloads.
  * @show: Writes them. It may sleep.
  *
  * Context: Any, once.

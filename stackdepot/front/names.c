@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The names of frames, while their code is there and after it has gone.
+ * The names of frames, while their code is loaded and afterwards.
  *
- * Just before code goes, each stored address in it is retired: its name is kept,
- * no new record may use it, and the records that do are taken off their chains.
- * So old ids print old names, and the next code at that address gets new ids.
+ * Just before code is freed, each stored address in it is retired: its name is kept, no
+ * new record may index it, and the records that do are taken off their chains. So old ids
+ * print the old names, and the next code at that address gets new ids.
  */
 #include <linux/ctype.h>
 #include <linux/module.h>
@@ -13,15 +13,16 @@
 #include "names.h"
 #include "registry.h"
 
-/* A name cannot be had later, and the budget bounds what is asked for. */
+/* A name cannot be looked up later, so do not fail. The budget bounds these allocations. */
 #define NAMES_GFP	(GFP_NOIO | __GFP_NOFAIL)
 
-/* One piece of code going from one depot. */
+/* The state for retiring one module's addresses in one depot. */
 struct departure {
 	struct sdepot *depot;
 	const struct module *mod;
 	unsigned long event;
-	struct xarray seen;	/* by address: a symbol search is slow, and blocks repeat them */
+	/* names by address; lookups are slow, and blocks repeat addresses */
+	struct xarray seen;
 	char name[KSYM_SYMBOL_LEN];
 };
 
@@ -53,7 +54,7 @@ static void symbolize(unsigned long addr, char name[KSYM_SYMBOL_LEN])
 		strscpy(name, "? [bpf]", KSYM_SYMBOL_LEN);
 }
 
-/* In any context, under RCU. */
+/* Write the name of address @index of @block. Safe in any context. */
 void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SDEPOT_NAME_LEN])
 {
 	const struct sdepot_name *kept;
@@ -132,7 +133,7 @@ static bool retire_block(struct departure *dep, struct sdepot_block *block)
 	if (!count)
 		return false;
 
-	/* What is found where a module is only arriving was saved after its own code went. */
+	/* At COMING, an address in the module is stale: it belonged to earlier code. */
 	if (dep->event != MODULE_STATE_COMING)
 		keep_names(dep, block, nr_addrs, count);
 	WRITE_ONCE(block->any_retired, true);
@@ -144,7 +145,7 @@ static bool retire_block(struct departure *dep, struct sdepot_block *block)
 	return true;
 }
 
-static bool uses_retired(struct sdepot_stack stack)
+static bool has_retired_frame(struct sdepot_stack stack)
 {
 	unsigned int i;
 
@@ -161,7 +162,7 @@ static void unlink_retired(struct sdepot *depot)
 
 	for (n = 0; n < sdepot_ids_nr_slots(&table->ids); n++, cond_resched())
 		if (sdepot_ids_at(&table->ids, n) &&
-		    uses_retired(sdepot_stack_in(table, sdepot_slot(&table->ids, n))) &&
+		    has_retired_frame(sdepot_stack_in(table, sdepot_slot(&table->ids, n))) &&
 		    sdepot_table_unlink(table, n))
 			sdepot_count(depot, SDEPOT_UNLOADED);
 }
@@ -181,7 +182,8 @@ static void retire(struct departure *dep)
 	xa_destroy(&dep->seen);
 	if (any) {
 		/*
-		 * An insert that took an address before it was retired is on its chain after this.
+		 * Wait for inserts that took an address before it was retired to reach
+		 * their chains.
 		 */
 		synchronize_rcu_expedited();
 		unlink_retired(dep->depot);
@@ -190,8 +192,8 @@ static void retire(struct departure *dep)
 }
 
 /*
- * Init text goes right after LIVE, and the rest after GOING, which a failed load
- * also passes through. The symbols are still there at both.
+ * Init text is freed right after LIVE, and the rest after GOING, which a failed load also
+ * passes through. The symbols are still there at both events.
  */
 static int module_event(struct notifier_block *nb, unsigned long event, void *mod)
 {

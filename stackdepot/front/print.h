@@ -4,7 +4,7 @@
 
 #include "names.h"
 
-/* With room for a heading. */
+/* The two extra lines are for "(truncated)" and a heading. */
 static_assert(SDEPOT_MAX_TEXT >= (SDEPOT_MAX_FRAMES + 2) * (SDEPOT_NAME_LEN + 3));
 
 struct seq_file;

@@ -49,7 +49,10 @@ static bool same_letters(const char *a, const char *b, size_t len)
 	return true;
 }
 
-/* By its name as a user typed it: the exact one, or else the only one like it. Under the lock. */
+/*
+ * Find a depot by a name that a user typed: the exact name, or else the only one that
+ * differs just in case or in '-' for '_'.
+ */
 struct sdepot *sdepot_registry_find(const char *typed)
 {
 	struct sdepot *depot, *alike = NULL;

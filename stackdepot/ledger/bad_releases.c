@@ -11,7 +11,7 @@
 #define RECENT_BITS	7
 #define NR_PENDING	8
 
-/* It has no use of its stacks: one that has been reclaimed is simply not known. */
+/* A valid release. It holds no reference to its stacks; a reclaimed one prints as unknown. */
 struct release {
 	const void *addr;
 	sdepot_id_t recorded;
@@ -20,13 +20,13 @@ struct release {
 
 enum { FREE, BUSY, READY };
 
-struct sdepot_complaints {
+struct sdepot_bad_releases {
 	struct sdepot *depot;
 	atomic_long_t count;
 	struct irq_work kick;
 	struct work_struct work;
 	struct ratelimit_state limit;
-	/* Whoever turns a state to BUSY owns what follows it. Nobody waits for one. */
+	/* Setting a state to BUSY claims the fields after it. If the claim fails, nobody waits. */
 	struct {
 		atomic_t state;
 		struct release last;
@@ -43,8 +43,9 @@ static bool own(atomic_t *state)
 	return atomic_cmpxchg(state, FREE, BUSY) == FREE;
 }
 
-void sdepot_complaints_remember(struct sdepot_complaints *all, const void *addr,
-				sdepot_id_t recorded, sdepot_id_t released)
+/* Remember a valid release, so that a second one of @addr can be logged with its stacks. */
+void sdepot_bad_releases_note_good(struct sdepot_bad_releases *all, const void *addr,
+				   sdepot_id_t recorded, sdepot_id_t released)
 {
 	typeof(all->recent[0]) *recent = &all->recent[hash_ptr(addr, RECENT_BITS)];
 
@@ -54,7 +55,7 @@ void sdepot_complaints_remember(struct sdepot_complaints *all, const void *addr,
 	}
 }
 
-void sdepot_complain(struct sdepot_complaints *all, const void *addr, sdepot_id_t here)
+void sdepot_bad_releases_add(struct sdepot_bad_releases *all, const void *addr, sdepot_id_t here)
 {
 	typeof(all->recent[0]) *recent = &all->recent[hash_ptr(addr, RECENT_BITS)];
 	struct release earlier = {};
@@ -87,13 +88,13 @@ static void log_stack(struct sdepot *depot, const char *what, sdepot_id_t id)
 
 static void log_pending(struct work_struct *work)
 {
-	struct sdepot_complaints *all = container_of(work, struct sdepot_complaints, work);
+	struct sdepot_bad_releases *all = container_of(work, struct sdepot_bad_releases, work);
 	size_t i;
 
 	for (i = 0; i < NR_PENDING; i++) {
 		const struct release *earlier = &all->pending[i].earlier;
 
-		/* Pairs with sdepot_complain(). */
+		/* Pairs with sdepot_bad_releases_add(). */
 		if (atomic_read_acquire(&all->pending[i].state) != READY)
 			continue;
 		if (__ratelimit(&all->limit)) {
@@ -110,14 +111,14 @@ static void log_pending(struct work_struct *work)
 
 static void kick(struct irq_work *work)
 {
-	schedule_work(&container_of(work, struct sdepot_complaints, kick)->work);
+	schedule_work(&container_of(work, struct sdepot_bad_releases, kick)->work);
 }
 
-/* For kvfree(), after a flush. */
-struct sdepot_complaints *sdepot_complaints_create(struct sdepot *depot,
-						   struct sdepot_budget *budget)
+/* Free the result with kvfree(), after sdepot_bad_releases_flush(). */
+struct sdepot_bad_releases *sdepot_bad_releases_create(struct sdepot *depot,
+						       struct sdepot_budget *budget)
 {
-	struct sdepot_complaints *all = sdepot_budget_zalloc(budget, sizeof(*all), GFP_KERNEL);
+	struct sdepot_bad_releases *all = sdepot_budget_zalloc(budget, sizeof(*all), GFP_KERNEL);
 
 	if (all) {
 		all->depot = depot;
@@ -128,12 +129,12 @@ struct sdepot_complaints *sdepot_complaints_create(struct sdepot *depot,
 	return all;
 }
 
-unsigned long sdepot_complaints_count(const struct sdepot_complaints *all)
+unsigned long sdepot_bad_releases_count(const struct sdepot_bad_releases *all)
 {
 	return all ? atomic_long_read(&all->count) : 0;
 }
 
-void sdepot_complaints_flush(struct sdepot_complaints *all)
+void sdepot_bad_releases_flush(struct sdepot_bad_releases *all)
 {
 	irq_work_sync(&all->kick);
 	flush_work(&all->work);

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _SDEPOT_COMPLAINTS_H
-#define _SDEPOT_COMPLAINTS_H
+#ifndef _SDEPOT_BAD_RELEASES_H
+#define _SDEPOT_BAD_RELEASES_H
 
 #include "../depot/depot.h"
 
-struct sdepot_complaints *sdepot_complaints_create(struct sdepot *depot,
-						   struct sdepot_budget *budget);
-void sdepot_complaints_remember(struct sdepot_complaints *all, const void *addr,
-				sdepot_id_t recorded, sdepot_id_t released);
-void sdepot_complain(struct sdepot_complaints *all, const void *addr, sdepot_id_t here);
-unsigned long sdepot_complaints_count(const struct sdepot_complaints *all);
-void sdepot_complaints_flush(struct sdepot_complaints *all);
+struct sdepot_bad_releases *sdepot_bad_releases_create(struct sdepot *depot,
+						       struct sdepot_budget *budget);
+void sdepot_bad_releases_note_good(struct sdepot_bad_releases *all, const void *addr,
+				   sdepot_id_t recorded, sdepot_id_t released);
+void sdepot_bad_releases_add(struct sdepot_bad_releases *all, const void *addr, sdepot_id_t here);
+unsigned long sdepot_bad_releases_count(const struct sdepot_bad_releases *all);
+void sdepot_bad_releases_flush(struct sdepot_bad_releases *all);
 
-#endif /* _SDEPOT_COMPLAINTS_H */
+#endif /* _SDEPOT_BAD_RELEASES_H */

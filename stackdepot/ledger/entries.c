@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Entries coming and going. */
+/* Adding, resizing and removing a ledger's entries. */
 #include <linux/export.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
@@ -7,7 +7,7 @@
 #include "bad_releases.h"
 #include "reserve.h"
 
-/* The caller has a use of @id, so its site cannot be swept away. */
+/* The caller holds a reference to @id, so its site cannot be swept away. */
 static void add_to_totals(struct sdepot_ledger *ledger, sdepot_id_t id, u32 allocs, size_t bytes)
 {
 	struct sdepot_entry *site = id ? sdepot_map_find(&ledger->sites, id) : NULL;
@@ -62,7 +62,7 @@ static __always_inline void notify(const struct sdepot_ledger *ledger,
 	rcu_read_unlock_sched_notrace();
 }
 
-static bool take_out(struct sdepot_ledger *ledger, unsigned long key, struct sdepot_value *value)
+static bool remove_entry(struct sdepot_ledger *ledger, unsigned long key, struct sdepot_value *value)
 {
 	if (!sdepot_map_remove(&ledger->live, key, value))
 		return false;
@@ -71,14 +71,14 @@ static bool take_out(struct sdepot_ledger *ledger, unsigned long key, struct sde
 	return true;
 }
 
-/* Takes over the caller's use of @id. */
-static void enter(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id,
-		  const unsigned long *frames, unsigned int nr, gfp_t gfp)
+/* The entry takes over the caller's reference to @id. */
+static void add_entry(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id,
+		      const unsigned long *frames, unsigned int nr, gfp_t gfp)
 {
 	struct sdepot_value value;
 	bool lost;
 
-	if (unlikely(take_out(ledger, key, &value)))
+	if (unlikely(remove_entry(ledger, key, &value)))
 		atomic_long_inc(&ledger->replaced);
 	add_to_totals(ledger, id, 1, size);
 	value = (struct sdepot_value){ key, id, size, ktime_get_mono_fast_ns() ?: 1 };
@@ -95,7 +95,7 @@ static bool ignored(const struct sdepot_ledger *ledger, const void *addr)
 }
 
 /**
- * sdepot_record() - Enter an allocation, or any other resource, with the caller's stack.
+ * sdepot_record() - Add an entry for an allocation or other resource, with the caller's stack.
  * @ledger: The ledger.
  * @addr: What names it until its release. It is never read or shown. NULL, an error
  *	and %ZERO_SIZE_PTR are ignored, so a failed allocation needs no special case.
@@ -111,13 +111,13 @@ noinline void sdepot_record(struct sdepot_ledger *ledger, const void *addr, size
 	if (gfpflags_allow_blocking(gfp) &&
 	    (sdepot_map_low(&ledger->live) || sdepot_map_low(&ledger->sites)))
 		sdepot_ledger_refill(ledger, gfp);
-	enter(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0,
-	      gfp);
+	add_entry(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0,
+		  gfp);
 }
 EXPORT_SYMBOL_GPL(sdepot_record);
 
 /**
- * sdepot_release() - Strike out what sdepot_record() entered.
+ * sdepot_release() - Remove the entry that sdepot_record() added.
  * @ledger: The ledger.
  * @addr: As it was recorded. Release it before freeing it, after which another CPU
  *	may be given the address and record it.
@@ -134,21 +134,21 @@ noinline void sdepot_release(struct sdepot_ledger *ledger, const void *addr)
 
 	if (ignored(ledger, addr))
 		return;
-	was_live = take_out(ledger, (unsigned long)addr, &value);
-	/* A record that was lost is no fault of its release. */
-	if (!ledger->complaints || (!was_live && atomic_long_read(&ledger->lost)))
+	was_live = remove_entry(ledger, (unsigned long)addr, &value);
+	/* Once an entry has been lost, a release that finds none may be valid. */
+	if (!ledger->bad_releases || (!was_live && atomic_long_read(&ledger->lost)))
 		return;
 	here = sdepot_capture_get(ledger->depot, 1, GFP_NOWAIT);
 	if (was_live)
-		sdepot_complaints_remember(ledger->complaints, addr, value.tag, here);
+		sdepot_bad_releases_note_good(ledger->bad_releases, addr, value.tag, here);
 	else
-		sdepot_complain(ledger->complaints, addr, here);
+		sdepot_bad_releases_add(ledger->bad_releases, addr, here);
 	sdepot_put(ledger->depot, here);
 }
 EXPORT_SYMBOL_GPL(sdepot_release);
 
 /**
- * sdepot_ledger_add() - Enter an allocation with a given stack.
+ * sdepot_ledger_add() - Add an entry with a given stack.
  * @ledger: The ledger.
  * @key: Names it. An entry that has this key is replaced, and that is counted.
  * @size: In bytes.
@@ -160,14 +160,14 @@ EXPORT_SYMBOL_GPL(sdepot_release);
 void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
 		       const unsigned long *frames, unsigned int nr)
 {
-	enter(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT), frames, nr, 0);
+	add_entry(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT), frames, nr, 0);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_add);
 
 /**
- * sdepot_ledger_note() - Enter a key that no report shows, for the tracker's own use.
+ * sdepot_ledger_note() - Add an entry that no report shows, for the tracker's own use.
  * @ledger: The ledger.
- * @key: One that it does not have.
+ * @key: A key that the ledger does not have yet.
  * @value: What sdepot_ledger_adjust() and sdepot_ledger_for_each() give as its size.
  *
  * Context: Any.
@@ -181,7 +181,7 @@ EXPORT_SYMBOL_GPL(sdepot_ledger_note);
 /**
  * sdepot_ledger_adjust() - Change an entry's size, or only read it.
  * @ledger: The ledger.
- * @key: Names the entry. With any @delta, nobody may remove it meanwhile.
+ * @key: Names the entry. If @delta is not 0, nobody may remove it meanwhile.
  * @delta: Bytes to add. Growth counts towards the total too.
  *
  * Context: Any.
@@ -205,7 +205,7 @@ ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ss
 EXPORT_SYMBOL_GPL(sdepot_ledger_adjust);
 
 /**
- * sdepot_ledger_remove() - Strike out an entry, if there is one.
+ * sdepot_ledger_remove() - Remove an entry, if there is one.
  * @ledger: The ledger.
  * @key: Names it.
  *
@@ -216,6 +216,6 @@ bool sdepot_ledger_remove(struct sdepot_ledger *ledger, unsigned long key)
 {
 	struct sdepot_value value;
 
-	return take_out(ledger, key, &value);
+	return remove_entry(ledger, key, &value);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_remove);

@@ -15,13 +15,13 @@
 #include "report.h"
 #include "reserve.h"
 
-#define SITES_RESERVE	2048	/* as many as the depot's own */
+#define SITES_RESERVE	2048	/* about as many as the depot's reserve has stacks */
 #define PRINTED_ROWS	100
 
 static void ledger_free(struct sdepot_ledger *ledger)
 {
 	sdepot_destroy(ledger->depot);
-	kvfree(ledger->complaints);
+	kvfree(ledger->bad_releases);
 	sdepot_map_free(&ledger->live);
 	sdepot_map_free(&ledger->sites);
 	kvfree(ledger);
@@ -45,8 +45,8 @@ static int ledger_init(struct sdepot_ledger *ledger, const char *name,
 	if (IS_ERR(ledger->depot))
 		return PTR_ERR(ledger->depot);
 	if (!ledger->tracker) {
-		ledger->complaints = sdepot_complaints_create(ledger->depot, &ledger->budget);
-		if (!ledger->complaints)
+		ledger->bad_releases = sdepot_bad_releases_create(ledger->depot, &ledger->budget);
+		if (!ledger->bad_releases)
 			return -ENOMEM;
 	}
 	return sdepot_map_init(&ledger->sites, &ledger->budget, SITES_RESERVE) ?:
@@ -138,7 +138,7 @@ void sdepot_ledger_destroy(struct sdepot_ledger *ledger)
 	sdepot_ledger_drop_observer(ledger);
 	sdepot_ledger_reserve_stop(ledger);
 	if (!ledger->tracker) {
-		sdepot_complaints_flush(ledger->complaints);
+		sdepot_bad_releases_flush(ledger->bad_releases);
 		print_leaks(ledger);
 	}
 	ledger_free(ledger);
@@ -150,7 +150,7 @@ EXPORT_SYMBOL_GPL(sdepot_ledger_destroy);
  * @ledger: The ledger.
  *
  * Context: Any.
- * Return: The depot, which goes with the ledger; NULL for a NULL or error @ledger.
+ * Return: The depot, which is destroyed with the ledger; NULL for a NULL or error @ledger.
  */
 struct sdepot *sdepot_ledger_depot(struct sdepot_ledger *ledger)
 {
@@ -159,7 +159,7 @@ struct sdepot *sdepot_ledger_depot(struct sdepot_ledger *ledger)
 EXPORT_SYMBOL_GPL(sdepot_ledger_depot);
 
 /**
- * sdepot_ledger_mark() - From now on, have ``allocs_since_mark`` show only later records.
+ * sdepot_ledger_mark() - From now on, have ``allocs_since_mark`` show only later entries.
  * @ledger: The ledger.
  *
  * Context: Sleeps.
@@ -171,7 +171,7 @@ void sdepot_ledger_mark(struct sdepot_ledger *ledger)
 	if (IS_ERR_OR_NULL(ledger))
 		return;
 	atomic64_set(&ledger->mark, now + 1);
-	/* However coarse the clock, a record made after we return has a later time. */
+	/* Wait for the clock to advance, so that later entries are after the mark. */
 	while (ktime_get_mono_fast_ns() <= now)
 		cond_resched();
 }

@@ -10,31 +10,33 @@
 
 struct sdepot_ledger {
 	/*
-	 * By key. The tag is a stack, of which the entry has a use, or 0 if it is unknown.
-	 * The word is the time of the record, or 0 for a tracker's note.
+	 * The live entries, by key. An entry's tag is the id of its stack, to which it
+	 * holds a reference, or 0 if the stack is unknown. Its word is the time when it
+	 * was added, or 0 for a tracker's note.
 	 */
 	struct sdepot_map live;
 	/*
-	 * By stack, with no use of it: bytes and, in the word, allocations ever recorded.
-	 * The tag caches its origin. A race can give a stack two, which reports add up.
+	 * The totals of each stack, by id, with no reference held. An entry's size is the
+	 * bytes ever added and its word the number of allocations; its tag caches the
+	 * stack's origin. A race can give a stack two entries, which reports add up.
 	 */
 	struct sdepot_map sites;
 	struct sdepot *depot;
 	const struct sdepot_tracker *tracker;
 	struct sdepot_observer __rcu *observer;	/* changes under the registry's lock */
-	bool closing;				/* under it too */
+	bool closing;				/* under the same lock */
 	struct sdepot_budget budget;
 	atomic64_t mark;
 
-	/* The totals that have no site: its stack is unknown, or has been reclaimed. */
+	/* Totals for the stacks that are unknown or have been reclaimed. */
 	atomic64_t other_allocs, other_bytes;
 	atomic_long_t lost, replaced;
 
 	struct irq_work kick;
 	struct work_struct refill_work;
-	struct mutex sites_lock;	/* for removing a site, or reading them all */
-	u64 swept_at;			/* under it: the depot's count of reclaimed stacks */
-	struct sdepot_complaints *complaints;	/* NULL with a tracker */
+	struct mutex sites_lock;	/* held to remove a site, or to read them all */
+	u64 swept_at;			/* the depot's "reclaimed" at the last sweep */
+	struct sdepot_bad_releases *bad_releases;	/* NULL with a tracker */
 	struct sdepot_owner owner;		/* of @depot */
 };
 

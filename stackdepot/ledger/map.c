@@ -6,7 +6,10 @@
 
 #include "map.h"
 
-/* A bucket is a link, shifted over the lock bit. A link is an entry, or END and a bucket. */
+/*
+ * A bucket holds a link, shifted above the lock bit. A link is an entry's number, or END
+ * with the numbers of a table and a bucket.
+ */
 #define LOCKED		1
 #define END		BIT(30)
 #define DYING		(~0UL)
@@ -70,7 +73,7 @@ static u32 take(struct sdepot_map *map)
 	}
 }
 
-/* Whether there was room. */
+/* Return false if no entry is free. */
 bool sdepot_map_insert(struct sdepot_map *map, const struct sdepot_value *value)
 {
 	struct chain chain = chain_of(map, nr_tables(map) - 1, value->key);
@@ -89,7 +92,7 @@ bool sdepot_map_insert(struct sdepot_map *map, const struct sdepot_value *value)
 
 	old = atomic_read(chain.head);
 	do {
-		/* A reader may still be here from the entry's last life. Pairs with search(). */
+		/* Pairs with search(), which may still be here from before the entry was reused. */
 		smp_store_release(&entry->next, first_link(chain, old));
 	} while (!atomic_try_cmpxchg(chain.head, &old, n << 1 | (old & LOCKED)));
 	return true;
@@ -115,7 +118,7 @@ static __always_inline struct sdepot_entry *search(const struct sdepot_map *map,
 	return NULL;
 }
 
-/* The entry is the caller's to use for as long as nobody removes its key. */
+/* The entry stays valid for as long as nobody removes its key. */
 struct sdepot_entry *sdepot_map_find(const struct sdepot_map *map, unsigned long key)
 {
 	struct sdepot_entry *entry = NULL;
@@ -126,7 +129,7 @@ struct sdepot_entry *sdepot_map_find(const struct sdepot_map *map, unsigned long
 	return entry;
 }
 
-/* Whether any @entry was in the map, from before its value was read until after. */
+/* Copy @entry, which may be free. Return whether it had the same key before and after. */
 bool sdepot_map_read(const struct sdepot_entry *entry, struct sdepot_value *value)
 {
 	/* Pairs with sdepot_map_insert(). */
@@ -140,7 +143,10 @@ bool sdepot_map_read(const struct sdepot_entry *entry, struct sdepot_value *valu
 	       READ_ONCE(entry->key) == value->key;
 }
 
-/* Inserts go on meanwhile, but touch only the head. What is left here, the next sweep takes. */
+/*
+ * Unlink the cleared entries of @chain. Concurrent inserts touch only the head. If the
+ * bucket is locked, a later sweep unlinks them.
+ */
 static void sweep(struct sdepot_map *map, struct chain chain)
 {
 	struct sdepot_entry *prev = NULL;
@@ -170,7 +176,7 @@ static void sweep(struct sdepot_map *map, struct chain chain)
 	atomic_fetch_andnot_release(LOCKED, chain.head);
 }
 
-/* Whether @key was there. Of two who race to remove it, one succeeds. */
+/* Return whether @key was there. If two callers race to remove it, one succeeds. */
 bool sdepot_map_remove(struct sdepot_map *map, unsigned long key, struct sdepot_value *value)
 {
 	u32 table = nr_tables(map);
@@ -217,7 +223,7 @@ static int add_chunk(struct sdepot_map *map, gfp_t gfp)
 
 	if (!chunk)
 		return -ENOMEM;
-	/* Or kmemleak would take our keys for references, and miss every leak that we know of. */
+	/* Keep kmemleak from taking the keys for pointers, which would hide those leaks from it. */
 	kmemleak_no_scan(chunk);
 	mutex_lock(&map->grow_lock);
 	first = map->nr_entries;
@@ -258,7 +264,7 @@ int sdepot_map_grow(struct sdepot_map *map, gfp_t gfp)
 
 	while (!err && sdepot_map_low(map))
 		err = add_chunk(map, gfp);
-	/* Without it, chains are only longer. */
+	/* Failing to add a table only makes the chains longer. */
 	if (tables < SDEPOT_MAP_TABLES &&
 	    (int)sdepot_map_nr_entries(map) - atomic_read(&map->nr_free) >
 		    MAX_LOAD << table_bits(tables - 1))

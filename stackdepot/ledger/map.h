@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A map from a word to an entry, in which no operation waits or fails for a lock: a
- * release that an NMI gave up on would be a false leak.
+ * A hash map in which no operation waits or fails for a lock: a release that an NMI gave
+ * up on would be a false leak.
  *
- * An insert pushes onto a chain, and a removal clears the entry's key. Whoever then gets
- * the bucket's lock bit at the first try unlinks the cleared entries. They are used again
- * at once, so a chain ends in its bucket's number, by which a strayed reader knows to
- * start over. Nothing is ever rehashed: growth adds a larger table for new entries, and
- * searches try each.
+ * An insert pushes an entry onto a chain, and a removal clears the entry's key. The
+ * remover then tries the bucket's lock bit once, and if it gets it, unlinks all the
+ * cleared entries. They are reused at once, which can carry a reader onto another chain.
+ * So, as with hlist_nulls, a chain ends in its bucket's number, and a reader that finds
+ * the wrong one starts over.
+ *
+ * Nothing is rehashed: growth adds a larger table for new entries, and a search tries each
+ * table.
  */
 #ifndef _SDEPOT_MAP_H
 #define _SDEPOT_MAP_H
@@ -20,15 +23,15 @@
 #define SDEPOT_MAP_TABLES	4
 
 struct sdepot_entry {
-	unsigned long key;	/* 0 unless it is in the map, or ~0 on its way out */
+	unsigned long key;	/* 0 while free; ~0 during removal */
 	u32 next;
-	u32 tag;		/* these three are the user's */
+	u32 tag;		/* this and the next two are the caller's data */
 	atomic_long_t size;
-	atomic64_t word;	/* never negative; while free, ~ the next free entry */
+	atomic64_t word;	/* never negative; in a free entry, ~(next free entry) */
 };
 
 struct sdepot_map {
-	/* What these two cover is constant. They rise under @grow_lock. */
+	/* These grow under @grow_lock. The tables and chunks below them never move. */
 	u32 nr_tables;
 	u32 nr_entries;
 	atomic_t *tables[SDEPOT_MAP_TABLES];
@@ -37,7 +40,8 @@ struct sdepot_map {
 	struct sdepot_budget *budget;
 	struct mutex grow_lock;	/* never held across an allocation */
 
-	atomic64_t free ____cacheline_aligned;	/* a count of changes, then the first free entry */
+	/* high half: a change count, against ABA; low half: the first free entry */
+	atomic64_t free ____cacheline_aligned;
 	atomic_t nr_free;
 };
 
@@ -52,7 +56,7 @@ static inline u32 sdepot_map_nr_entries(const struct sdepot_map *map)
 	return smp_load_acquire(&map->nr_entries);
 }
 
-/* What an entry held at one moment. */
+/* A snapshot of an entry. */
 struct sdepot_value {
 	unsigned long key;
 	u32 tag;

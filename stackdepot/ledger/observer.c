@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The tie between a ledger and its observer. Either may go first. It is under the
- * registry's lock.
- */
+/* A ledger's observer. Either side may end the link first, under the registry's lock. */
 #include <linux/module.h>
 
 #include "../front/registry.h"
@@ -10,7 +7,7 @@
 #include "observer.h"
 
 /**
- * sdepot_observe() - Hear of the changes to a tracker's ledger, for as long as it lasts.
+ * sdepot_observe() - Be notified of the changes to a tracker's ledger, while it exists.
  * @observer: With its callback set.
  * @name: The ledger's.
  *
@@ -31,7 +28,7 @@ int sdepot_observe(struct sdepot_observer *observer, const char *name)
 	} else if (!try_module_get(ledger->tracker->owner)) {
 		err = -ENOENT;
 	} else {
-		observer->pinned = ledger->tracker->owner;
+		observer->module = ledger->tracker->owner;
 		observer->ledger = ledger;
 		rcu_assign_pointer(ledger->observer, observer);
 	}
@@ -41,7 +38,7 @@ int sdepot_observe(struct sdepot_observer *observer, const char *name)
 EXPORT_SYMBOL_GPL(sdepot_observe);
 
 /**
- * sdepot_unobserve() - Stop hearing, and wait for callbacks that are under way.
+ * sdepot_unobserve() - Stop observing, and wait for callbacks that are under way.
  * @observer: It need not be observing.
  *
  * Context: Sleeps.
@@ -54,13 +51,13 @@ void sdepot_unobserve(struct sdepot_observer *observer)
 	observer->ledger = NULL;
 	mutex_unlock(&sdepot_registry_lock);
 	synchronize_rcu();
-	module_put(observer->pinned);
-	observer->pinned = NULL;
+	module_put(observer->module);
+	observer->module = NULL;
 }
 EXPORT_SYMBOL_GPL(sdepot_unobserve);
 
 /**
- * sdepot_ledger_is_observed() - Whether someone would miss the ledger if it stopped or went.
+ * sdepot_ledger_is_observed() - Test whether a ledger has an observer.
  * @ledger: The ledger.
  *
  * Context: Any.
@@ -73,12 +70,12 @@ bool sdepot_ledger_is_observed(const struct sdepot_ledger *ledger)
 EXPORT_SYMBOL_GPL(sdepot_ledger_is_observed);
 
 /**
- * sdepot_observer_classify() - Ask the ledger's tracker what it makes of a stack.
+ * sdepot_observer_classify() - Ask the ledger's tracker to classify a stack.
  * @observer: The observer.
  * @text: As for &sdepot_tracker.classify.
  *
  * Context: Sleeps.
- * Return: The answer, or all zeros if the ledger has gone.
+ * Return: The answer, or all zeros if the ledger has been destroyed.
  */
 struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, char *text)
 {
@@ -92,7 +89,7 @@ struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, 
 }
 EXPORT_SYMBOL_GPL(sdepot_observer_classify);
 
-/* For when the ledger takes no more changes. */
+/* Call this after the last change to the ledger. */
 void sdepot_ledger_drop_observer(struct sdepot_ledger *ledger)
 {
 	struct sdepot_observer *observer;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What is live is counted from the entries themselves, when someone asks, so a release
- * has no counters to keep. An entry that comes or goes meanwhile may or may not count.
+ * Reports. Live totals are counted from the entries on demand, so a release updates no
+ * counters. An entry that is added or removed during the count may or may not be included.
  */
 #include <linux/export.h>
 #include <linux/slab.h>
@@ -48,7 +48,7 @@ static void classify(struct sdepot_ledger *ledger, struct sdepot_row *row, char 
 	if (row->classified || !ledger->tracker || !row->id)
 		return;
 	row->classified = true;
-	/* If it has been reclaimed, nothing of it is live by now. */
+	/* A reclaimed stack has no live entries, so hide its row. */
 	if (sdepot_snprint(ledger->depot, row->id, text, SDEPOT_MAX_TEXT) < 0)
 		row->origin.class = SDEPOT_NESTED;
 	else
@@ -153,7 +153,7 @@ static int sum_up(struct sdepot_report *report, struct sdepot_ledger *ledger,
 
 	stats->lost = atomic_long_read(&ledger->lost);
 	stats->replaced = atomic_long_read(&ledger->replaced);
-	stats->bad_releases = sdepot_complaints_count(ledger->complaints);
+	stats->bad_releases = sdepot_bad_releases_count(ledger->bad_releases);
 	stats->bytes = sdepot_budget_used(&ledger->budget);
 	return 0;
 }
@@ -214,7 +214,7 @@ int sdepot_ledger_read_stats(struct sdepot_ledger *ledger, struct sdepot_ledger_
 EXPORT_SYMBOL_GPL(sdepot_ledger_read_stats);
 
 /**
- * sdepot_ledger_class() - What the latest report or stats made of an entry's stack.
+ * sdepot_ledger_class() - The class that the latest report or stats gave an entry's stack.
  * @ledger: A tracker's ledger.
  * @key: Names the entry.
  *

@@ -12,7 +12,7 @@ struct sdepot_row {
 	struct sdepot_origin origin;
 	bool classified;
 	struct sdepot_amount live, since_mark, total;
-	u64 oldest;		/* the time of the oldest record that @live counts */
+	u64 oldest;		/* when the oldest entry in @live was added */
 };
 
 enum sdepot_rows {

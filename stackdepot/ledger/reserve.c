@@ -5,7 +5,7 @@
 #include "../depot/workqueue.h"
 #include "reserve.h"
 
-/* The sites of reclaimed stacks would otherwise grow without end. */
+/* Fold the sites of reclaimed stacks into the other totals, or they would grow without end. */
 static void sweep_sites(struct sdepot_ledger *ledger)
 {
 	struct sdepot_stats stats;

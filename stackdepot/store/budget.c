@@ -8,7 +8,7 @@
 
 #include "budget.h"
 
-/* @gfp allows blocking. The result takes sdepot_cost(@size), and goes to kvfree(). */
+/* @gfp must allow blocking. The memory costs sdepot_cost(@size); free it with kvfree(). */
 void *sdepot_zalloc(size_t size, gfp_t gfp)
 {
 	bool restricted = (gfp & (GFP_KERNEL | __GFP_NOLOCKDEP)) != GFP_KERNEL;
@@ -21,7 +21,7 @@ void *sdepot_zalloc(size_t size, gfp_t gfp)
 	if (size <= PAGE_SIZE || is_power_of_2(size))
 		mem = kvmalloc(size, gfp);
 	else
-		mem = __vmalloc(size, gfp & ~__GFP_NOMEMALLOC);	/* which it warns of */
+		mem = __vmalloc(size, gfp & ~__GFP_NOMEMALLOC);	/* vmalloc warns of that flag */
 	if (restricted)
 		memalloc_noio_restore(scope);
 	return mem;

@@ -6,12 +6,15 @@
 #include <linux/gfp.h>
 #include <linux/types.h>
 
-/* Of a caller's flags. Its zone, cgroup and __GFP_NOFAIL are for its own allocation. */
+/*
+ * The caller's flags that we pass on. Its zone, cgroup and __GFP_NOFAIL apply only to its
+ * own allocation.
+ */
 #define SDEPOT_GFP_PASSED_ON \
 	(GFP_KERNEL | __GFP_HIGH | __GFP_NORETRY | __GFP_NOMEMALLOC | __GFP_NOLOCKDEP)
 
 struct sdepot_budget {
-	atomic_long_t used;	/* as the allocator rounds it; never above @max */
+	atomic_long_t used;	/* bytes, as the allocator rounds them; never above @max */
 	size_t max;
 };
 
@@ -20,7 +23,10 @@ static inline size_t sdepot_budget_used(const struct sdepot_budget *budget)
 	return atomic_long_read(&budget->used);
 }
 
-/* What new stacks may still take. The rest is for kept names, and for moving records. */
+/*
+ * The bytes that new stacks may still take. An eighth is held back for kept names and
+ * compaction.
+ */
 static inline size_t sdepot_budget_room(const struct sdepot_budget *budget)
 {
 	size_t limit = budget->max - budget->max / 8, used = sdepot_budget_used(budget);

@@ -11,7 +11,7 @@ struct item {
 	u16 index;
 };
 
-/* A block's kept names by rising index. Constant once in a block, and replaced whole. */
+/* A block's kept names, sorted by index. A published list never changes; it is replaced whole. */
 struct sdepot_name_list {
 	struct rcu_head rcu;
 	u32 max;
@@ -34,7 +34,7 @@ static size_t name_size(const char *string)
 	return sizeof(struct sdepot_name) + strlen(string) + 1;
 }
 
-/* NULL if the budget is spent. A new name must go into a list. */
+/* Return NULL if the budget is spent. The caller must append a new name to a list. */
 struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *string, gfp_t gfp)
 {
 	struct rb_node *node = rb_find(string, &kept->names, cmp_name);
@@ -61,7 +61,7 @@ static int cmp_item(const void *index, const void *item)
 	return *(const u16 *)index - ((const struct item *)item)->index;
 }
 
-/* Under RCU or the rewrite lock. NULL if the name was lost. */
+/* NULL if the name was lost. The caller is an RCU reader, or holds the rewrite lock. */
 struct sdepot_name *sdepot_kept_find(const struct sdepot_block *block, u16 index)
 {
 	const struct sdepot_name_list *list = list_of(block);
@@ -114,7 +114,7 @@ static void release(struct sdepot_kept *kept, const struct sdepot_name_list *lis
 	sdepot_budget_refund(kept->budget, sdepot_kept_size(list->max));
 }
 
-/* @list has all that the block's list had, so no name goes from under a reader. */
+/* @list must include every name of the old list, so that none is freed while a reader has it. */
 void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_block *block,
 			 struct sdepot_name_list *list)
 {
@@ -128,7 +128,7 @@ void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_block *block,
 	}
 }
 
-/* For a block that no reader can reach. */
+/* Free the names of @block, which no reader can reach. */
 void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_block *block)
 {
 	struct sdepot_name_list *list = list_of(block);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sorted by their outermost frames, stacks that share them are neighbours. Some are
- * written whole, and each of the rest borrows its outer frames from the last of
- * those. That is one hop, so a read unpacks nothing.
+ * Packing sorts stacks by their outermost frames, so that those with the same callers are
+ * neighbours. Some are written whole. Each of the rest stores only its inner frames, and a
+ * hop to the outer frames of the last whole one. A read follows at most one hop, and
+ * unpacks nothing.
  */
 #include <linux/hash.h>
 #include <linux/log2.h>
@@ -16,7 +17,7 @@
 #define LOOKAHEAD	4	/* stacks; looking further packs real ones no better */
 #define MIN_SHARED	2	/* the hop takes the room of one frame */
 
-/* A retired address is not the same as a live one, nor as one with another name. */
+/* Two addresses are the same only if all three fields are. */
 struct sdepot_pack_addr {
 	unsigned long addr;
 	struct sdepot_name *name;
@@ -174,7 +175,7 @@ static void write_records(const struct sdepot_packer *packer, struct sdepot_bloc
 	}
 }
 
-/* The planned block, charged to the budget but not yet in the store, or NULL. */
+/* Return the planned block, charged to the budget but not yet in the store; or NULL. */
 struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sdepot_kept *kept,
 					 gfp_t gfp)
 {

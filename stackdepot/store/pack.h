@@ -7,9 +7,9 @@
 
 struct sdepot_pack_item {
 	struct sdepot_record *from;
-	u16 *index;	/* into the new addresses, outermost frame first */
+	u16 *index;	/* indexes into the new block's addresses, outermost frame first */
 	u32 slot;
-	u32 offset;	/* of the new record, once there is a block */
+	u32 offset;	/* of the record in the new block */
 	u8 nr;
 	u8 shared;
 };

@@ -1,29 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A stack as it is stored: a 16-bit index into its block's addresses for each frame. */
+/*
+ * A record is a stack as it is stored: for each frame, a 16-bit index into its block's
+ * addresses.
+ */
 #ifndef _SDEPOT_RECORD_H
 #define _SDEPOT_RECORD_H
 
 #include <sdepot/depot.h>
 
 /*
- * One more word can follow the record's own indexes:
- *  - if @shared, how far before @index the indexes of its outer frames are;
- *  - if @nr is the most there can be, whether any save cut a stack down to this one.
- * So those records share nothing. Only that last word ever changes.
+ * One more u16 can follow the record's own indexes. If @shared is set, it is the hop: how
+ * far before @index the indexes of the outer frames start. If @nr is SDEPOT_MAX_FRAMES, it
+ * says whether any save truncated a stack to this one; such a record never shares. That
+ * flag is the only part of a record that ever changes.
  */
 struct sdepot_record {
 	u8 nr;
-	u8 shared;	/* outer frames that packing left to another record; below @nr */
+	u8 shared;	/* outer frames that are read from another record; less than @nr */
 	u16 index[];
 };
 
-/* In u16s, with the header. */
+/* The length of a record in u16s, header included. */
 static inline u32 sdepot_record_len(u32 nr, u32 shared)
 {
 	return 1 + nr - shared + (shared || nr == SDEPOT_MAX_FRAMES);
 }
 
-/* Of any record: frames below @own are in @inner, and the rest in @outer. */
+/* Where a record's indexes are: those of frames below @own in @inner, the rest in @outer. */
 struct sdepot_halves {
 	const u16 *inner, *outer;
 	long own;
@@ -32,18 +35,18 @@ struct sdepot_halves {
 static __always_inline struct sdepot_halves sdepot_record_halves(const struct sdepot_record *record)
 {
 	long own = record->nr - record->shared;
-	/* A whole record has no such word and needs none, so any of its own will do. */
+	/* A record that shares nothing has no hop. Read its last index; the value goes unused. */
 	u16 hop = record->index[own - !record->shared];
 
 	return (struct sdepot_halves){ record->index, record->index - hop - own, own };
 }
 
-/* With no branch, since where the halves meet cannot be predicted. */
+/* Branch-free, because the CPU cannot predict where the halves meet. */
 static __always_inline u16 sdepot_halves_index(struct sdepot_halves halves, long i)
 {
 	const u16 *half;
 
-	/* Or GCC would see how the tests of neighbouring frames relate, and branch. */
+	/* Stop GCC from turning the tests of neighbouring frames back into branches. */
 	OPTIMIZER_HIDE_VAR(i);
 	half = i < halves.own ? halves.inner : halves.outer;
 	OPTIMIZER_HIDE_VAR(half);
@@ -66,9 +69,9 @@ static inline void sdepot_record_set_cut(struct sdepot_record *record)
 }
 
 /*
- * Whether @step is true for each frame below @nr, taken four at a time. The last four
- * overlap the others, since a few repeated steps cost less than one mispredicted branch
- * over the remainder. So @step must bear being repeated, and @nr is at least 1.
+ * Call @step on the frames below @nr, four at a time, until it returns false. The last
+ * four overlap the others, since a few repeated frames cost less than a mispredicted
+ * branch over the remainder. So @step must tolerate repeats. @nr is at least 1.
  */
 #define sdepot_by_fours(nr, step) ({					\
 	long __i = (long)(nr) - 4;					\
@@ -76,7 +79,7 @@ static inline void sdepot_record_set_cut(struct sdepot_record *record)
 									\
 	if (likely(__i >= 0)) {						\
 		do {							\
-			/* One counter is all that it needs. */		\
+			/* Stop GCC from keeping a counter for each of the four. */		\
 			OPTIMIZER_HIDE_VAR(__i);			\
 			__ok = step(__i, __i + 1, __i + 2, __i + 3);	\
 		} while (__ok && (__i -= 4) > 0);			\

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adding records to blocks. It takes no lock, so an NMI may add over an add. */
+/* Adding records to blocks. This takes no lock, so an NMI may add one in the middle of another. */
 #include <linux/hash.h>
 #include <linux/log2.h>
 #include <linux/minmax.h>
@@ -70,8 +70,9 @@ static int intern(const struct sdepot_store *store, struct sdepot_block *block, 
 	/* Pairs with holds(). */
 	smp_store_release(&block->addr[cursor_index(cursor)], addr);
 	/*
-	 * The addresses that came first are used the most, so a hint of this block stays first.
-	 * Address 0, which every block starts with, depends on that.
+	 * The oldest addresses are the most common, so keep the first hint if it is valid
+	 * for this block. That also keeps the hint of address 0, which every block starts
+	 * with.
 	 */
 	keep_first = first < nr_addrs &&
 		     hash_long(READ_ONCE(block->addr[first]), store->hint_bits) == set;
@@ -81,13 +82,13 @@ static int intern(const struct sdepot_store *store, struct sdepot_block *block, 
 }
 
 /*
- * Fill @indexes from the first hints, and return a bit for each of up to BITS_PER_LONG
- * frames that got a wrong one. With no branch, so that no frame waits for another.
+ * Fill @indexes from the first hints. Return a mask of the frames, at most BITS_PER_LONG,
+ * whose hint was wrong. Branch-free, so that the loads for all frames overlap.
  */
 static unsigned long guess(const struct sdepot_store *store, const struct sdepot_block *block,
 			   u16 *indexes, const unsigned long *frames, size_t nr)
 {
-	/* The addresses that may be used with no more than a comparison. */
+	/* Indexes below this need no test of their retired bit. */
 	size_t plain = READ_ONCE(block->any_retired) ? 0 : sdepot_block_nr_addrs(block);
 	const u32 *hints = store->hints, bits = store->hint_bits;
 	unsigned long wrong = 0;
@@ -125,7 +126,7 @@ static u32 block_add(const struct sdepot_store *store, struct sdepot_block *bloc
 			size_t i = from + __ffs(wrong);
 			int index = intern(store, block, frames[i]);
 
-			/* Another add took the last of the room. Nothing leads to this record. */
+			/* A concurrent add filled the block. The partial record is garbage. */
 			if (index < 0)
 				return 0;
 			record->index[i] = index;
@@ -134,7 +135,7 @@ static u32 block_add(const struct sdepot_store *store, struct sdepot_block *bloc
 	return cursor_offset(cursor) - len;
 }
 
-/* The place of a new record, or 0 if there is no room. Under RCU. */
+/* Store a record and return its place, or 0 if there is no room. */
 u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, unsigned int nr)
 {
 	sdepot_assert_rcu();
@@ -154,8 +155,8 @@ u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, un
 }
 
 /*
- * Whether there is a spare block, or the open one has @bytes or a quarter free, and fits
- * any record.
+ * True if there is a spare block. Otherwise the open block needs room for the largest
+ * record, and for @bytes or a quarter of its size, whichever is less.
  */
 static bool has_room(const struct sdepot_store *store, size_t bytes)
 {
@@ -202,14 +203,14 @@ bool sdepot_store_short_of_numbers(const struct sdepot_store *store,
 	       sdepot_budget_room(budget) / store->max_size + SMALL_BLOCKS;
 }
 
-/* Bytes of addresses and records. */
+/* The bytes that addresses and records take. */
 size_t sdepot_block_used(const struct sdepot_block *block)
 {
 	return (const void *)block->retired - (const void *)block->addr -
 	       cursor_room(atomic_read(&block->cursor));
 }
 
-/* Give @block a number. Under the refill lock. */
+/* Give @block the lowest free number, if there is one. */
 bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block)
 {
 	u32 n;
@@ -235,8 +236,8 @@ void sdepot_store_remove(struct sdepot_store *store, const struct sdepot_block *
 }
 
 /*
- * Make zeroed @mem the spare block, or with @open_now have it take the place of both
- * the open block and the spare. Under the refill lock.
+ * Turn zeroed @mem into the spare block. With @open_now it becomes the open block instead,
+ * and the old open and spare blocks take no more writes.
  */
 bool sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size, bool open_now)
 {
@@ -262,7 +263,7 @@ int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget,
 	u32 max_blocks;
 
 	store->refill_lock = refill_lock;
-	/* What the budget holds back must be enough to move a block's records. */
+	/* The eighth of the budget that is held back must fit a block, for compaction. */
 	store->max_size = min_t(size_t, rounddown_pow_of_two(budget->max / 8), SDEPOT_BLOCK_MAX);
 	/*
 	 * Merging keeps blocks over half of full size, so twice the numbers would do. Four

@@ -4,8 +4,8 @@
  *
  *   | header | addresses -> | free | <- records | retired bits |
  *
- * Nothing in a block refers to another, so the indexes never run out, and a block
- * takes its addresses and their kept names along when it goes.
+ * No block refers to another. So 16-bit indexes are always enough, and freeing a block
+ * frees its addresses and their kept names too.
  */
 #ifndef _SDEPOT_STORE_H
 #define _SDEPOT_STORE_H
@@ -20,8 +20,8 @@
 #include "locking.h"
 #include "record.h"
 
-#define SDEPOT_BLOCK_MIN	SZ_4K	/* holds the worst record */
-#define SDEPOT_BLOCK_FIRST	SZ_64K	/* a thousand typical stacks, and their reserve */
+#define SDEPOT_BLOCK_MIN	SZ_4K	/* holds the largest record with all its addresses */
+#define SDEPOT_BLOCK_FIRST	SZ_64K	/* a thousand typical stacks, plus the reserve */
 #define SDEPOT_BLOCK_MAX	(sizeof(long) * SZ_32K)
 #define SDEPOT_OFFSET_BITS	17	/* of a record in its block, in u16s */
 #define SDEPOT_INDEX_BITS	15	/* of an address in its block */
@@ -34,28 +34,28 @@ struct sdepot_load {
 };
 
 struct sdepot_block {
-	/* Both ends of the free space in one word: lowest record's offset, then address count. */
+	/* Both ends of the free space: the lowest record's offset, then the address count. */
 	atomic_t cursor;
 	u32 size;
 	u32 number;
-	bool shares;	/* its records may; constant */
+	bool shares;	/* its records may share frames; constant */
 	struct sdepot_block __rcu *spare;	/* to be opened when this one is full */
 	/*
-	 * A bit for each address whose code has gone, set for good. No new record
-	 * uses such an address, and @names is where to find what it was.
+	 * A bit for each address whose code has been unloaded; never cleared. No new
+	 * record indexes such an address, and @names has the name that it had.
 	 */
 	unsigned long *retired;
 	bool any_retired;	/* set before the first bit */
 	struct sdepot_name_list __rcu *names;
 
 	/* Under the rewrite lock. */
-	struct sdepot_load live;	/* as the last compaction found it */
-	u32 first;	/* of the slots that it then found here */
-	struct sdepot_block *next;	/* in its group */
+	struct sdepot_load live;	/* the stacks that compaction last found here */
+	u32 first;	/* head of the list of their slots */
+	struct sdepot_block *next;	/* in the group that is being packed */
 	u32 garbage;	/* bytes of records that were reclaimed */
 	bool retiring;	/* has records to take off their chains */
 	bool sealed;	/* takes no more writes */
-	bool packed;	/* as far as it can be */
+	bool packed;	/* repacking would not make it smaller */
 
 	/* Claimed by @cursor, 0 until written, and then constant. */
 	unsigned long addr[] ____cacheline_aligned;
@@ -68,16 +68,20 @@ struct sdepot_stack {
 };
 
 struct sdepot_store {
-	/* By number. They come under the refill lock, and go under the rewrite lock too. */
+	/*
+	 * Indexed by block number. Adding a block takes the refill lock; removing one
+	 * takes the rewrite lock too.
+	 */
 	struct sdepot_block __rcu **blocks;
 	u32 max_blocks;
 	u32 max_size;				/* of a block */
 	struct sdepot_block __rcu *open;	/* takes the writes */
 	atomic_long_t loose;			/* bytes of blocks that await packing */
 	/*
-	 * For each hash of an address, the first and last index given to one. Only hints:
-	 * they may be stale or lost in a race, at the cost of an address held twice.
-	 * But address 0 must keep index 0 as its first, or it could match an unwritten one.
+	 * For each hash of an address, two indexes that were given to such an address: the
+	 * first and the latest. A hint may be stale or lost in a race, which only stores
+	 * an address twice. But the first hint of address 0 must stay index 0, or that
+	 * address could match a cell that is claimed and not yet written.
 	 */
 	u32 *hints;
 	u32 hint_bits;
@@ -85,13 +89,13 @@ struct sdepot_store {
 	struct mutex *refill_lock;		/* the depot's, for assertions */
 };
 
-/* Under RCU or either lock. NULL if the number is free. */
+/* NULL if the number is free. The caller is an RCU reader, or holds either of the depot's locks. */
 static __always_inline struct sdepot_block *sdepot_block(const struct sdepot_store *store, u32 n)
 {
 	return rcu_dereference_raw(store->blocks[n]);
 }
 
-/* The first block from number @n up, which is then its number, or NULL. */
+/* Return the first block whose number is at least *@n, and set *@n to that number; or NULL. */
 static inline struct sdepot_block *sdepot_next_block(const struct sdepot_store *store, u32 *n)
 {
 	struct sdepot_block *block = NULL;
@@ -131,7 +135,7 @@ static __always_inline bool sdepot_store_equal(const struct sdepot_store *store,
 	if (unlikely(record->nr != nr))
 		return false;
 #define ALL_SAME(i, j, k, l) likely(SAME(i) && SAME(j) && SAME(k) && SAME(l))
-	/* Unlike whether this record shares, that can be predicted. */
+	/* Test the block and not the record, because that branch is predictable. */
 	if (unlikely(block->shares)) {
 		struct sdepot_halves halves = sdepot_record_halves(record);
 

@@ -7,14 +7,14 @@
 #include "bucket.h"
 
 /*
- * A holder on another CPU is done in a microsecond, unless a hypervisor took its
- * CPU away, so wait long. If we interrupted a holder, it cannot move until we
- * return, and may be what another CPU waits for, so barely wait at all.
+ * A holder on another CPU is done in a microsecond unless its vCPU is preempted, so spin
+ * long. But if we interrupted a holder, it cannot run until we return, and other CPUs may
+ * be waiting for it. Then give up almost at once.
  */
 #define SPINS		(1U << 20)
 #define NESTED_SPINS	(1U << 6)
 
-/* Raised before the lock is taken and lowered after it is dropped. An NMI leaves it as it was. */
+/* How many bucket locks this CPU holds or is trying to take. An NMI restores the count. */
 static DEFINE_PER_CPU(unsigned int, lockers);
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
@@ -24,7 +24,7 @@ static struct lockdep_map bucket_map = {
 };
 #endif
 
-/* Interrupts must be off from before this until after the unlock. */
+/* Interrupts must stay off until after the unlock. */
 bool sdepot_bucket_trylock(struct sdepot_bucket *bucket)
 {
 	unsigned int spins = __this_cpu_inc_return(lockers) > 1 ? NESTED_SPINS : SPINS;

@@ -26,7 +26,7 @@ static __always_inline u32 sdepot_bucket_head(const struct sdepot_bucket *bucket
 	return (u32)atomic_read_acquire(&bucket->word) >> 1;
 }
 
-/* For the lock's holder, who thereby unlocks, or for a bucket that nobody can reach yet. */
+/* Set the head and clear the lock. Only for the holder, or a bucket that is not yet reachable. */
 static inline void sdepot_bucket_publish(struct sdepot_bucket *bucket, u32 head)
 {
 	/* Pairs with sdepot_bucket_head() and sdepot_bucket_trylock(). */

@@ -4,7 +4,7 @@
 
 #include "../store/record.h"
 
-/* Random for each depot: an id shows three bits of its stack's hash. */
+/* Random for each depot, because an id reveals three bits of its stack's hash. */
 struct sdepot_seed {
 	unsigned long lane[2];
 	unsigned long key;
@@ -16,7 +16,7 @@ struct sdepot_seed {
 #define sdepot_wide_t u64
 #endif
 
-/* Both halves of the product, so that every bit of each factor reaches the low ones. */
+/* Add the high half of the product to the low, so that every input bit affects the low bits. */
 static __always_inline unsigned long sdepot_mix(unsigned long a, unsigned long b)
 {
 #ifdef __x86_64__
@@ -31,8 +31,8 @@ static __always_inline unsigned long sdepot_mix(unsigned long a, unsigned long b
 }
 
 /*
- * Hash @nr frames, at least one: @words, or with @record those of @words that it
- * picks. The two lanes let two multiplies run at once.
+ * Hash @nr frames, at least one. They are @words, or with @record, the @words that it
+ * indexes. The two lanes let two multiplies run at once.
  */
 static __always_inline u32 sdepot_hash(const struct sdepot_seed *seed, const unsigned long *words,
 				       const struct sdepot_record *record, size_t nr)

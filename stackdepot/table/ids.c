@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A slot's life: free, issued, used, vacant, and free again once its last id is safe. */
+/*
+ * A slot is taken from a free list, issued with an id, and vacated when its stack is
+ * evicted. It returns to a free list once its old id cannot soon be issued again.
+ */
 #include <linux/log2.h>
 #include <linux/minmax.h>
 #include <linux/rcupdate.h>
@@ -8,7 +11,7 @@
 
 #include "ids.h"
 
-#define BYTES_PER_SLOT	16	/* with its bucket, so the budget runs out before the ids */
+#define BYTES_PER_SLOT	16	/* with its bucket; so the budget runs out before the ids do */
 #define ID_SPACE	BIT_ULL(32)
 
 #define for_each_partition(p, ids) \
@@ -43,7 +46,7 @@ long sdepot_ids_unused(const struct sdepot_ids *ids)
 
 	for_each_partition(p, ids)
 		sum += atomic_read(&p->unused);
-	/* The count trails the slots' states. */
+	/* The counters are updated after the slots, so the sum can dip below 0. */
 	return max(sum, 0L);
 }
 
@@ -62,14 +65,14 @@ long sdepot_ids_nr_free(const struct sdepot_ids *ids)
 	return sum;
 }
 
-/* The free slots to keep in a table of @nr_slots. Their buckets shorten a small one's chains. */
+/* How many slots to keep free in a table of @nr_slots. Their buckets also shorten the chains. */
 static long reserve(const struct sdepot_ids *ids, u32 nr_slots)
 {
 	return min(clamp_t(u32, nr_slots / 2, SDEPOT_CHUNK_SLOTS, 4 * SDEPOT_CHUNK_SLOTS),
 		   ids->mask / 16);
 }
 
-/* Asking the partition of @hash first spares the cache lines of the others. */
+/* Test the partition of @hash first, to avoid reading the cache lines of the others. */
 bool sdepot_ids_low(const struct sdepot_ids *ids, u32 hash)
 {
 	long want = reserve(ids, READ_ONCE(ids->nr_slots));
@@ -78,7 +81,7 @@ bool sdepot_ids_low(const struct sdepot_ids *ids, u32 hash)
 	       sdepot_ids_nr_free(ids) < want;
 }
 
-/* Why @id names no stack. */
+/* The error for an @id that names no stack: -ESTALE if it may have been issued, else -ENOENT. */
 int sdepot_ids_error(const struct sdepot_ids *ids, sdepot_id_t id)
 {
 	u32 n = id & ids->mask;
@@ -88,7 +91,10 @@ int sdepot_ids_error(const struct sdepot_ids *ids, sdepot_id_t id)
 	return id - n <= READ_ONCE(ids->generation) || READ_ONCE(ids->wrapped) ? -ESTALE : -ENOENT;
 }
 
-/* A free slot, of the partition of @hash if it has one, or 0. Under RCU until it is issued. */
+/*
+ * Take a free slot, preferably from the partition of @hash, or return 0. Issue it in the
+ * same RCU read-side section.
+ */
 u32 sdepot_ids_take(struct sdepot_ids *ids, u32 hash)
 {
 	u32 i;
@@ -123,48 +129,48 @@ sdepot_id_t sdepot_ids_issue(struct sdepot_ids *ids, u32 n, u32 place, bool coun
 	return generation | n;
 }
 
-/* The part of sdepot_ids_use() that has to write. */
-sdepot_id_t sdepot_ids_add_use(struct sdepot_ids *ids, u32 n, bool counted)
+/* The part of sdepot_ids_get() that writes to the slot. */
+sdepot_id_t sdepot_ids_get_slow(struct sdepot_ids *ids, u32 n, bool counted)
 {
 	atomic_t *state = &sdepot_slot(ids, n)->state;
 	int old = atomic_read(state);
-	u32 uses;
+	u32 refs;
 
 	sdepot_assert_rcu();
 	do {
-		uses = old & ids->mask;
-		if (uses == SDEPOT_VACANT)
+		refs = old & ids->mask;
+		if (refs == SDEPOT_VACANT)
 			return 0;
-	} while (uses != ids->mask &&
+	} while (refs != ids->mask &&
 		 !atomic_try_cmpxchg(state, &old, counted ? old + 1U : old | ids->mask));
 
-	if (uses == SDEPOT_UNUSED)
+	if (refs == SDEPOT_UNUSED)
 		atomic_dec(&partition_of(ids, n)->unused);
-	else if (counted && uses == ids->mask - 1)
+	else if (counted && refs == ids->mask - 1)
 		atomic_long_inc(&ids->saturated);
 	return (old & ~ids->mask) | n;
 }
 
-/* Whether there was a use to drop. Under RCU. */
-bool sdepot_ids_drop_use(struct sdepot_ids *ids, u32 n)
+/* Drop a reference, and return whether there was one. */
+bool sdepot_ids_put(struct sdepot_ids *ids, u32 n)
 {
 	atomic_t *state = &sdepot_slot(ids, n)->state;
 	int old = atomic_read(state);
-	u32 uses;
+	u32 refs;
 
 	sdepot_assert_rcu();
 	do {
-		uses = old & ids->mask;
-		if (uses <= SDEPOT_UNUSED)
+		refs = old & ids->mask;
+		if (refs <= SDEPOT_UNUSED)
 			return false;
-	} while (uses != ids->mask && !atomic_try_cmpxchg(state, &old, old - 1));
+	} while (refs != ids->mask && !atomic_try_cmpxchg(state, &old, old - 1));
 
-	if (uses == SDEPOT_UNUSED + 1)
+	if (refs == SDEPOT_UNUSED + 1)
 		atomic_inc(&partition_of(ids, n)->unused);
 	return true;
 }
 
-/* End the id in slot @n if nobody uses it. Under its bucket's lock. */
+/* Vacate slot @n if its stack has no references. The caller holds its bucket's lock. */
 bool sdepot_ids_vacate(struct sdepot_ids *ids, u32 n)
 {
 	atomic_t *state = &sdepot_slot(ids, n)->state;
@@ -179,9 +185,10 @@ bool sdepot_ids_vacate(struct sdepot_ids *ids, u32 n)
 }
 
 /*
- * A reclaimed id must not come back within 2^24 new stacks, and a trimmed table
- * remembers nothing of it. So all new ids share one generation, and a slot rests
- * while that could reach the slot's last one within half a turn.
+ * A reclaimed id must not be issued again within 2^24 inserts, and a trimmed table forgets
+ * which ids it issued. So all new ids share one generation, which wraps around, and a
+ * vacant slot is not reused while its last generation is less than half a cycle ahead of
+ * the current one.
  */
 static bool reusable(const struct sdepot_ids *ids, u32 n)
 {
@@ -193,24 +200,28 @@ static bool reusable(const struct sdepot_ids *ids, u32 n)
 }
 
 /*
- * A step of the generation costs a new stack for each 64 slots that an id can name,
- * and a quarter turn may be taken on credit. The other quarter costs 2^24 stacks.
+ * Advance the generation, unless that would be too fast. Each advance is charged one
+ * insert for every 64 slots that an id can name, and the charges may run ahead of the real
+ * inserts by a quarter of a cycle. Half a cycle therefore takes at least 2^24 inserts.
  */
 static void next_generation(struct sdepot_ids *ids)
 {
-	unsigned long taken = nr_taken(ids), price = (ids->mask + 1) / 64;
+	unsigned long taken = nr_taken(ids), step = (ids->mask + 1) / 64;
 
-	if ((long)(taken - ids->paid) > 0)
-		ids->paid = taken;
-	if (ids->paid + price - taken > ID_SPACE / 4 / 64)
+	if ((long)(taken - ids->inserts_spent) > 0)
+		ids->inserts_spent = taken;
+	if (ids->inserts_spent + step - taken > ID_SPACE / 4 / 64)
 		return;
-	ids->paid += price;
+	ids->inserts_spent += step;
 	WRITE_ONCE(ids->generation, ids->generation + ids->mask + 1);
 	if (!ids->generation)
 		WRITE_ONCE(ids->wrapped, true);
 }
 
-/* Put the reusable slots of partition @i, from @from up to @to, on its list. None is on it. */
+/*
+ * Put the reusable slots of partition @i from @from up to @to on its free list. None of
+ * them may be on it already.
+ */
 static void offer(struct sdepot_ids *ids, u32 i, u32 from, u32 to)
 {
 	struct sdepot_partition *p = &ids->partitions[i];
@@ -250,7 +261,7 @@ static void offer_all(struct sdepot_ids *ids, u32 from, u32 to)
 		offer(ids, i, from, to);
 }
 
-/* Under the refill lock, as is all that follows. */
+/* Add the slots of zeroed @chunk. */
 void sdepot_ids_extend(struct sdepot_ids *ids, struct sdepot_chunk *chunk)
 {
 	u32 from = ids->nr_slots, to = from + SDEPOT_CHUNK_SLOTS;
@@ -263,7 +274,10 @@ void sdepot_ids_extend(struct sdepot_ids *ids, struct sdepot_chunk *chunk)
 	offer_all(ids, from, to);
 }
 
-/* The fewest slots, at least @least, that hold all that are not reusable and a reserve. */
+/*
+ * The smallest size, at least @least, that covers every slot that is not reusable, plus a
+ * reserve.
+ */
 static u32 slots_needed(const struct sdepot_ids *ids, u32 least)
 {
 	u32 busy = 0, n;
@@ -281,8 +295,9 @@ static u32 slots_needed(const struct sdepot_ids *ids, u32 least)
 }
 
 /*
- * Make the free lists anew, lowest slot first, with the slots that were vacated. Return
- * how many slots the table should keep: the rest are on no list, for sdepot_ids_trim().
+ * Rebuild the free lists, lowest slot first, to include the vacated slots. Return how many
+ * slots the table should keep. The rest are on no list, so sdepot_ids_trim() can free
+ * them.
  */
 u32 sdepot_ids_recycle(struct sdepot_ids *ids)
 {
@@ -312,7 +327,7 @@ u32 sdepot_ids_recycle(struct sdepot_ids *ids)
 	return keep;
 }
 
-/* No bucket from @nr_slots up may be in use. */
+/* Free the slots from @nr_slots up. The table must have stopped using their buckets. */
 void sdepot_ids_trim(struct sdepot_ids *ids, u32 nr_slots, struct sdepot_budget *budget)
 {
 	u32 end = ids->nr_slots, n;

@@ -23,14 +23,17 @@
 #define SDEPOT_PARTITIONS	8
 #define SDEPOT_CHUNK_SLOTS	1024
 
-/* The part of a slot's state that is under the mask. */
+/* The bits of a slot's state that are under the mask. All ones means that it is pinned. */
 #define SDEPOT_VACANT		0
-#define SDEPOT_UNUSED		1	/* and one more for each use; the whole mask is for good */
+#define SDEPOT_UNUSED		1	/* no references; each reference adds one */
 
 struct sdepot_slot {
-	/* Under the mask, the next slot in the chain or free list; above it, the tag. */
+	/* Under the mask: the next slot in the chain or free list. Above it: the tag. */
 	u32 link;
-	/* Changes when the record moves. In a vacant slot, 0 once the slot may be used again. */
+	/*
+	 * Where the record is. A vacant slot keeps its last place until it is put on a
+	 * free list.
+	 */
 	u32 place;
 	/* Above the mask, the generation of the slot's last id. */
 	atomic_t state;
@@ -43,21 +46,25 @@ struct sdepot_chunk {
 };
 
 struct sdepot_partition {
-	atomic_t free;		/* first of a list; a slot comes back only after a grace period */
-	atomic_t unused;
-	atomic_long_t taken;	/* from that list, ever */
-	long given;		/* to that list, ever; under the refill lock */
+	atomic_t free;		/* first free slot; one returns only after a grace period */
+	atomic_t unused;	/* stacks with no references */
+	atomic_long_t taken;	/* slots ever taken from the free list */
+	long given;		/* slots ever put on it; under the refill lock */
 } ____cacheline_aligned;
 
 struct sdepot_ids {
-	struct sdepot_chunk **chunks;	/* below @nr_slots, freed only after a grace period */
+	struct sdepot_chunk **chunks;	/* valid below @nr_slots; freed after a grace period */
 	u32 mask;			/* of the slot in an id */
 	/* These change under the refill lock. */
 	u32 nr_slots;
-	u32 generation;			/* of new ids, in its place above the mask */
+	u32 generation;			/* for new ids; already shifted above the mask */
 	u32 peak_slots;
 	bool wrapped;			/* every generation has been in use */
-	unsigned long paid;		/* of the stacks ever taken, those that bought a generation */
+	/*
+	 * The number of inserts that changes of generation have been charged to. It limits
+	 * how fast ids wrap; see next_generation().
+	 */
+	unsigned long inserts_spent;
 
 	struct sdepot_partition partitions[SDEPOT_PARTITIONS];
 	atomic_long_t reclaimed;
@@ -91,7 +98,7 @@ static __always_inline sdepot_id_t sdepot_ids_at(const struct sdepot_ids *ids, u
 	return state & ids->mask ? (state & ~ids->mask) | n : 0;
 }
 
-/* The slot of any @id, or NULL if it names no stack. Under RCU. */
+/* The slot of @id, which may be any value; or NULL if it names no stack. */
 static __always_inline struct sdepot_slot *sdepot_ids_find(const struct sdepot_ids *ids,
 							   sdepot_id_t id)
 {
@@ -107,13 +114,13 @@ static __always_inline struct sdepot_slot *sdepot_ids_find(const struct sdepot_i
 	return likely(state & mask && (state ^ id) <= mask) ? slot : NULL;
 }
 
-sdepot_id_t sdepot_ids_add_use(struct sdepot_ids *ids, u32 n, bool counted);
+sdepot_id_t sdepot_ids_get_slow(struct sdepot_ids *ids, u32 n, bool counted);
 
 /*
- * Take a use of the stack in @slot, number @n, or keep it for good. Return its id, or 0
- * if it has just been reclaimed. Under RCU, so the slot cannot have been used again.
+ * Take a reference to the stack in @slot, number @n, or pin it if not @counted. Return its
+ * id, or 0 if it has just been evicted. RCU keeps the slot from being reused meanwhile.
  */
-static __always_inline sdepot_id_t sdepot_ids_use(struct sdepot_ids *ids,
+static __always_inline sdepot_id_t sdepot_ids_get(struct sdepot_ids *ids,
 						  const struct sdepot_slot *slot, u32 n,
 						  bool counted)
 {
@@ -121,7 +128,7 @@ static __always_inline sdepot_id_t sdepot_ids_use(struct sdepot_ids *ids,
 
 	if (likely(!(~state & ids->mask)))
 		return state - ids->mask + n;
-	return sdepot_ids_add_use(ids, n, counted);
+	return sdepot_ids_get_slow(ids, n, counted);
 }
 
 int sdepot_ids_init(struct sdepot_ids *ids, struct sdepot_budget *budget,
@@ -135,7 +142,7 @@ bool sdepot_ids_low(const struct sdepot_ids *ids, u32 hash);
 
 u32 sdepot_ids_take(struct sdepot_ids *ids, u32 hash);
 sdepot_id_t sdepot_ids_issue(struct sdepot_ids *ids, u32 n, u32 place, bool counted);
-bool sdepot_ids_drop_use(struct sdepot_ids *ids, u32 n);
+bool sdepot_ids_put(struct sdepot_ids *ids, u32 n);
 bool sdepot_ids_vacate(struct sdepot_ids *ids, u32 n);
 
 void sdepot_ids_extend(struct sdepot_ids *ids, struct sdepot_chunk *chunk);

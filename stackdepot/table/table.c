@@ -13,7 +13,10 @@ static u32 next_in_chain(const struct sdepot_table *table, u32 n)
 	return READ_ONCE(sdepot_slot(&table->ids, n)->link) & table->ids.mask;
 }
 
-/* The link to slot @n in the chain from @link, or else its last. That may be a copy of a head. */
+/*
+ * Return the link that leads to slot @n in the chain from @link, or else the chain's last
+ * link. @link may point to a copy of a bucket's head.
+ */
 static u32 *link_to(const struct sdepot_table *table, u32 *link, u32 n)
 {
 	u32 next;
@@ -36,7 +39,7 @@ static u32 rehash(const struct sdepot_table *table, u32 n)
 	return sdepot_hash(&table->seed, stack.block->addr, stack.record, stack.record->nr);
 }
 
-/* The locked bucket for @hash, or NULL. Interrupts are off. */
+/* Lock and return the bucket for @hash, or return NULL if it stays busy. */
 static __always_inline struct sdepot_bucket *trylock_hash(const struct sdepot_table *table,
 							  u32 hash)
 {
@@ -52,7 +55,7 @@ static __always_inline struct sdepot_bucket *trylock_hash(const struct sdepot_ta
 	}
 }
 
-/* For callers who may sleep, and so can outwait any holder. */
+/* Lock the bucket of the stack in slot @n, and turn interrupts off. Sleeps until it succeeds. */
 static struct sdepot_bucket *lock_slot(const struct sdepot_table *table, u32 n)
 {
 	u32 hash = rehash(table, n);
@@ -83,7 +86,8 @@ static sdepot_id_t add(struct sdepot_table *table, const struct sdepot_key *key)
 	u32 place, n;
 
 	/*
-	 * A slot cannot be handed back, so it comes last. This keeps records from going to waste.
+	 * A slot cannot be given back, so take it last. Check first that one is free, so
+	 * as not to waste a record.
 	 */
 	if (!atomic_read(&ids->partitions[key->hash % SDEPOT_PARTITIONS].free) &&
 	    sdepot_ids_nr_free(ids) <= 0)
@@ -96,7 +100,7 @@ static sdepot_id_t add(struct sdepot_table *table, const struct sdepot_key *key)
 	return sdepot_ids_issue(ids, n, place, key->counted);
 }
 
-/* With no lock to be had. On no chain it will never be hit, but it is not lost. */
+/* The bucket stayed busy. Store the stack on no chain: its id works, but no search finds it. */
 static noinline sdepot_id_t add_duplicate(struct sdepot_table *table, const struct sdepot_key *key)
 {
 	sdepot_id_t id = sdepot_table_hit(table, *key);
@@ -109,10 +113,7 @@ static noinline sdepot_id_t add_duplicate(struct sdepot_table *table, const stru
 	return id;
 }
 
-/*
- * The id of a stack that a search without the lock has missed, or 0 if it is new
- * and there is no room. Under RCU.
- */
+/* Insert a stack that a lockless search has missed. Return its id, or 0 if there is no room. */
 sdepot_id_t sdepot_table_insert(struct sdepot_table *table, const struct sdepot_key *key)
 {
 	struct sdepot_bucket *bucket;
@@ -151,7 +152,7 @@ static bool unchain(const struct sdepot_table *table, u32 *head, u32 n)
 	return true;
 }
 
-/* Let no later save hit the stack in slot @n, whose id stays valid. Under the rewrite lock. */
+/* Hide the stack in slot @n from later saves. Its id stays valid. */
 bool sdepot_table_unlink(struct sdepot_table *table, u32 n)
 {
 	struct sdepot_bucket *bucket = lock_slot(table, n);
@@ -162,7 +163,7 @@ bool sdepot_table_unlink(struct sdepot_table *table, u32 n)
 	return was_linked;
 }
 
-/* Be rid of the stack in slot @n if nobody uses it. Under the rewrite lock. */
+/* Evict the stack in slot @n if it has no references. Return whether it was evicted. */
 bool sdepot_table_evict(struct sdepot_table *table, u32 n)
 {
 	struct sdepot_bucket *bucket = lock_slot(table, n);
@@ -176,8 +177,8 @@ bool sdepot_table_evict(struct sdepot_table *table, u32 n)
 }
 
 /*
- * Bring one more bucket into use, and deal its older twin's chain between the two,
- * unless that is locked just now. Interrupts are off.
+ * Add a bucket, and divide the chain of its twin, whose number lacks only the top bit,
+ * between the two. Do nothing if the twin is busy. Interrupts are off.
  */
 static void split(struct sdepot_table *table)
 {
@@ -186,7 +187,7 @@ static void split(struct sdepot_table *table)
 	u32 tag_bit = sdepot_tag(table, bit) & ~table->ids.mask;
 	u32 head[2] = {}, *tail[2] = { &head[0], &head[1] }, n;
 
-	/* Waiting for slots is most of a split, so send for those of a later one. */
+	/* Cache misses on slots are most of a split's time, so prefetch for a later split. */
 	n = sdepot_bucket_head(sdepot_bucket(table, (new + 4) & (bit - 1)));
 	prefetch(sdepot_slot(&table->ids, n));
 
@@ -203,12 +204,12 @@ static void split(struct sdepot_table *table)
 	relink(table, tail[1], 0);
 
 	sdepot_bucket_publish(sdepot_bucket(table, new), head[1]);
-	/* Pairs with sdepot_bucket_for(). Under the lock, for trylock_hash()'s second look. */
+	/* Pairs with sdepot_bucket_for(). Before the unlock, so that trylock_hash() sees it. */
 	smp_store_release(&table->nr_buckets, new + 1);
 	sdepot_bucket_unlock(old, head[0]);
 }
 
-/* Hang the last bucket's chain on the end of its twin's, on the same terms. */
+/* The reverse of split(): append the last bucket's chain to that of its twin. */
 static void merge(struct sdepot_table *table)
 {
 	u32 last = table->nr_buckets - 1, head;
@@ -227,7 +228,7 @@ static void merge(struct sdepot_table *table)
 	sdepot_bucket_unlock(bucket, sdepot_bucket_head(bucket));
 }
 
-/* Under the refill lock. After a shrink, a grace period must pass before the table grows. */
+/* After a shrink, a grace period must pass before the table grows again. */
 void sdepot_table_resize(struct sdepot_table *table, u32 nr_buckets)
 {
 	lockdep_assert_held(table->ids.refill_lock);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The hash table, from frames to a slot. It grows and shrinks by linear hashing:
- * one bucket is split or merged at a time, in place. Neither reorders a chain, so a
- * reader who meets one ends its walk, though it may miss. A miss is confirmed under
- * the lock.
+ * The hash table, from frames to a slot. It grows and shrinks by linear hashing: one
+ * bucket is split or merged at a time, in place. Neither reorders a chain, so a lockless
+ * search always terminates, though it may miss a stack. An insert repeats the search under
+ * the bucket's lock.
  */
 #ifndef _SDEPOT_TABLE_H
 #define _SDEPOT_TABLE_H
@@ -14,7 +14,7 @@
 
 struct sdepot_table {
 	struct sdepot_seed seed;
-	u32 nr_buckets;		/* changes under the refill lock and the buckets' own */
+	u32 nr_buckets;		/* changes under the refill lock and a bucket's lock */
 	u32 tag_factor;
 	struct sdepot_store store;
 	struct sdepot_ids ids;
@@ -22,7 +22,7 @@ struct sdepot_table {
 	struct mutex *rewrite_lock;	/* the depot's, for assertions */
 };
 
-/* A stack on its way in. */
+/* A stack that is being saved. */
 struct sdepot_key {
 	const unsigned long *frames;
 	unsigned int nr;
@@ -54,15 +54,19 @@ static __always_inline struct sdepot_bucket *sdepot_bucket_for(const struct sdep
 }
 
 /*
- * Above the mask, the bits of @hash that a slot keeps: those by which the largest tables
- * differ. They spare a search the records of other stacks, and a split all records.
+ * The tag is the result's bits above the mask: the highest hash bits that can select a
+ * bucket. With it a search skips the records of most other stacks, and a split seldom has
+ * to rehash.
  */
 static __always_inline u32 sdepot_tag(const struct sdepot_table *table, u32 hash)
 {
 	return hash * table->tag_factor;
 }
 
-/* The id of @key's stack on the chain from @n, with a use taken, or 0 and its @last link. */
+/*
+ * Search the chain from slot @n for @key, and take a reference or pin the stack as @key
+ * asks. Return its id, or else 0 with @last pointing to the chain's last link.
+ */
 static __always_inline sdepot_id_t sdepot_table_search(struct sdepot_table *table, u32 n,
 						       struct sdepot_key key, u32 **last)
 {
@@ -76,14 +80,14 @@ static __always_inline sdepot_id_t sdepot_table_search(struct sdepot_table *tabl
 		if ((link ^ tag) <= table->ids.mask &&
 		    likely(sdepot_store_equal(&table->store, sdepot_slot_place(slot), key.frames,
 					      key.nr)))
-			return sdepot_ids_use(&table->ids, slot, n, key.counted);
+			return sdepot_ids_get(&table->ids, slot, n, key.counted);
 		*last = &slot->link;
 		n = link & table->ids.mask;
 	}
 	return 0;
 }
 
-/* The id of a stored stack, with a use taken as @key asks, or 0. Under RCU. */
+/* Search for @key with no lock, under RCU. Return as sdepot_table_search() does. */
 static __always_inline sdepot_id_t sdepot_table_hit(struct sdepot_table *table,
 						    struct sdepot_key key)
 {

@@ -15,10 +15,10 @@ void emit_change(const struct sdepot_change *change)
 		.c = change->site,
 	};
 
-	/* The end of what began before the recording would match nothing in it. */
+	/* Skip entries from before the recording: it has no allocation to match them with. */
 	if (!rec || change->recorded < rec->start)
 		return;
-	/* Its free will go unnoticed, so it would seem to be retained. */
+	/* The ledger will not see this allocation freed, so it would look like a leak. */
 	if (unlikely(change->lost)) {
 		emit_loss(rec);
 		return;

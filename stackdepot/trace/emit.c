@@ -19,7 +19,7 @@ static void count_loss(const struct recording *rec)
 static void write_event(const struct recording *rec, struct sdepot_event *event)
 {
 	lockdep_assert_once(!preemptible());
-	/* The time is read before the room is taken, which the reader's merge relies on. */
+	/* Read the time before reserving space; the reader's merge relies on that order. */
 	event->time = ktime_get_mono_fast_ns();
 	event->cpu = smp_processor_id();
 	event->seq = next_seq(rec);
@@ -40,7 +40,7 @@ static noinline void write_with_text(const struct recording *rec, const struct s
 	write_event(rec, event);
 }
 
-/* Takes over a use of the event's stack, which the reader drops. Under rcu_read_lock_sched(). */
+/* The event takes over the caller's reference to its stack, and the reader drops it. */
 void emit(const struct recording *rec, struct sdepot_event *event, const char *text)
 {
 	if (text)

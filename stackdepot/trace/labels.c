@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Markers and labels. A label's text is kept in a depot, as if its bytes were frames. */
+/* Labels. A label's text is stored in a depot, as if its bytes were frames. */
 #include <linux/export.h>
 #include <linux/percpu.h>
 
 #include "labels.h"
 
 #define TEXT_WORDS	((SDEPOT_MAX_NOTE + 1) / sizeof(long))
-#define LABEL_BITS	5	/* of a sdepot_label_t: how many labels it leaves, plus one */
+#define LABEL_BITS	5	/* the low bits of a sdepot_label_t: the label's depth, from 1 */
 
 /* One for tasks and one for the timer, each used with preemption off. */
 static DEFINE_PER_CPU(unsigned long [2][SDEPOT_STACK_ROOM + SDEPOT_MAX_LABELS], scratch);
 
-/* The id of these frames of the current task, with any labels of @traced among them, and a use. */
+/* Store the current task's @frames, with the labels of @traced among them. Takes a reference. */
 sdepot_id_t labelled_stack(const struct traced *traced, const unsigned long *frames,
 			   unsigned int nr)
 {
@@ -90,7 +90,7 @@ void __sdepot_label_pop(sdepot_label_t label)
 	rcu_read_lock_sched();
 	if (in_task() && rcu_dereference_sched(trace_active))
 		traced = traced_find(current);
-	/* One from an earlier recording or registration ends nothing. */
+	/* Ignore a label from an earlier recording or registration. */
 	if (traced && (traced->epoch << LABEL_BITS ^ label) < BIT(LABEL_BITS) &&
 	    left < traced->nr_labels)
 		WRITE_ONCE(traced->nr_labels, left);

@@ -4,7 +4,7 @@
 
 #include "tasks.h"
 
-/* A label stands in a stack as the id of its text, on a base that no code can have. */
+/* In a stack, a label is a frame: the id of its text, plus a base where no code can be. */
 #define LABEL_BASE	0x1000UL
 #define LABEL_LIMIT	(LABEL_BASE + BIT(20))
 

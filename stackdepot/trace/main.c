@@ -22,7 +22,7 @@ static int __init trace_module_init(void)
 }
 module_init(trace_module_init);
 
-/* An open "events" pins us, so nothing is recording. */
+/* An open "events" file holds a module reference, so nothing is recording. */
 static void __exit trace_module_exit(void)
 {
 	tasks_exit();

@@ -28,7 +28,7 @@ struct reader {
 	u64 horizon;		/* every event before this is in the buffers */
 	size_t len;		/* of @out */
 	loff_t taken;		/* from @out */
-	sdepot_id_t defined[SDEPOT_STREAM_STACKS];	/* each with a use */
+	sdepot_id_t defined[SDEPOT_STREAM_STACKS];	/* each holds a reference */
 	unsigned long frames[SDEPOT_MAX_FRAMES];
 	char text[SDEPOT_MAX_TEXT], code[SDEPOT_MAX_TEXT];
 	char out[OUT_BYTES] __aligned(8);
@@ -84,7 +84,7 @@ static void define_stack(struct reader *reader, const struct sdepot_event *user)
 	sdepot_snprint(trace_depot, user->stack, reader->text, sizeof(reader->text));
 	if (user->type == SDEPOT_EVENT_ALLOC)
 		origin = classify(reader, nr);
-	/* One more line than frames tells of a cut. */
+	/* A truncated stack has one more line than it has frames. */
 	for (i = 0; (line = strsep(&rest, "\n")) && *line; i++) {
 		if (i < nr && is_label(reader->frames[i])) {
 			label_text(reader->rec, reader->frames[i], label);
@@ -118,9 +118,9 @@ static void pass_on(struct reader *reader, const struct sdepot_event *event)
 
 static void peek(const struct recording *rec, int cpu)
 {
-	struct ring_buffer_event *entry = ring_buffer_peek(rec->buffer, cpu, NULL, NULL);
+	struct ring_buffer_event *item = ring_buffer_peek(rec->buffer, cpu, NULL, NULL);
 
-	per_cpu_ptr(rec->cpus, cpu)->head = entry ? ring_buffer_event_data(entry) : NULL;
+	per_cpu_ptr(rec->cpus, cpu)->head = item ? ring_buffer_event_data(item) : NULL;
 }
 
 static const struct sdepot_event *earliest(const struct recording *rec)
@@ -170,7 +170,7 @@ static void tell_of_losses(struct reader *reader)
 	}
 }
 
-/* Writers have preemption off, so a grace period sees them all done. */
+/* Move the horizon. Writers have preemption off, so a grace period waits for them all. */
 static void advance(struct reader *reader)
 {
 	bool stopped = rcu_access_pointer(trace_active) != reader->rec;
@@ -180,7 +180,10 @@ static void advance(struct reader *reader)
 	reader->horizon = stopped ? U64_MAX : now;
 }
 
-/* An empty result is the end. Writers never wake us: they may hold the scheduler's locks. */
+/*
+ * Refill @out; empty means end of file. Writers may hold the scheduler's locks and cannot
+ * wake us, so poll.
+ */
 static int fill(struct reader *reader)
 {
 	bool idle = false;
@@ -234,14 +237,14 @@ static int events_open(struct inode *inode, struct file *file)
 static int events_release(struct inode *inode, struct file *file)
 {
 	struct reader *reader = file->private_data;
-	struct ring_buffer_event *entry;
+	struct ring_buffer_event *item;
 	int cpu, i;
 
 	recording_stop(reader->rec);
 	for_each_possible_cpu(cpu) {
-		while ((entry = ring_buffer_consume(reader->rec->buffer, cpu, NULL, NULL))) {
+		while ((item = ring_buffer_consume(reader->rec->buffer, cpu, NULL, NULL))) {
 			sdepot_put(trace_depot,
-				   ((struct sdepot_event *)ring_buffer_event_data(entry))->stack);
+				   ((struct sdepot_event *)ring_buffer_event_data(item))->stack);
 			cond_resched();
 		}
 	}

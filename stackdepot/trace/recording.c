@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A recording's life. Its settings are parameters, which lockdown leaves writable. */
+/*
+ * Starting and stopping a recording. Its settings are parameters, which lockdown leaves
+ * writable.
+ */
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/ring_buffer.h>
@@ -70,7 +73,7 @@ static int prepare(struct recording *rec)
 	return err ?: *name ? sdepot_observe(&rec->observer, name) : 0;
 }
 
-/* There is one at a time. */
+/* Return -EBUSY while another recording exists. */
 struct recording *recording_start(void)
 {
 	struct recording *rec = kzalloc(sizeof(*rec), GFP_KERNEL);
@@ -101,7 +104,7 @@ struct recording *recording_start(void)
 	return ERR_PTR(err == -EEXIST ? -EBUSY : err);
 }
 
-/* Once this returns, no event is added to @rec, or with NULL to any. */
+/* Stop @rec, or with NULL whichever is active. No event is added after this returns. */
 void recording_stop(struct recording *rec)
 {
 	struct recording *active;

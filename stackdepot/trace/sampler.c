@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Samples. A timer on each CPU takes the task that it interrupts. A task's stack is also
- * taken as it leaves the CPU, and one more timer repeats that for as long as it is away.
+ * Samples. A timer on each CPU samples the task that it interrupts. When a task leaves the
+ * CPU its stack is saved ("parked"), and one more timer repeats that stack until the task
+ * runs again.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -25,7 +26,10 @@ static struct hrtimer parked_timer;
 static int hotplug_state;
 static u64 period;
 
-/* Lock any @traced if it is being sampled or timed. Interrupts are off. */
+/*
+ * Lock @traced, which may be NULL, if it is being sampled or timed. Return whether it was
+ * locked.
+ */
 static __always_inline bool lock_timed(struct traced *traced)
 {
 	lockdep_assert_once(irqs_disabled());
@@ -89,7 +93,7 @@ static void on_sched_wakeup(void *data, struct task_struct *task)
 
 static struct tracepoint_hook hooks[] = { TRACEPOINT(sched_switch), TRACEPOINT(sched_wakeup) };
 
-/* For a task that went to sleep before we were looking, where the kernel lets us. */
+/* Park the stack of a task that went to sleep before it was traced, if the kernel can give it. */
 void sampler_park_sleeper(struct task_struct *task)
 {
 	unsigned long frames[48];
@@ -99,7 +103,7 @@ void sampler_park_sleeper(struct task_struct *task)
 	if (task != current && rcu_access_pointer(trace_active))
 		nr = sdepot_stack_of_task(task, frames, ARRAY_SIZE(frames));
 	local_irq_disable();
-	/* If it has run since, these may be wrong, but it has been seen to. */
+	/* If the task has run since, these frames are stale, but then sched_switch has seen it. */
 	traced = nr ? traced_find(task) : NULL;
 	if (lock_timed(traced)) {
 		if (!traced->parked && !traced->on_cpu && !task_is_running(task) &&
@@ -110,7 +114,7 @@ void sampler_park_sleeper(struct task_struct *task)
 	local_irq_enable();
 }
 
-/* Takes over a use of @stack. */
+/* The sample takes over the caller's reference to @stack. */
 static void sample(struct traced *traced, enum sdepot_sample_state state, sdepot_id_t stack)
 {
 	const struct recording *rec = rcu_dereference_sched(trace_active);

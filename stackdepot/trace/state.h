@@ -10,13 +10,13 @@
 #include <sdepot/tracker.h>
 
 struct cpu_state {
-	u32 seq;		/* these two by this_cpu operations */
+	u32 seq;		/* this and @lost change by this_cpu operations */
 	unsigned long lost;
-	unsigned long lost_told;	/* the rest is the reader's */
+	unsigned long lost_told;	/* this and @head belong to the reader */
 	const struct sdepot_event *head;
 };
 
-/* Constant while it is published, but for what the per-CPU state and the reader say. */
+/* Constant while it is published in trace_active, except for what @cpus points to. */
 struct recording {
 	struct trace_buffer *buffer;
 	struct cpu_state __percpu *cpus;
@@ -24,7 +24,7 @@ struct recording {
 	u64 start;
 	u64 period;
 	unsigned int features;	/* for the tasks that no driver registered */
-	bool adopts;		/* any task that allocates in the observed ledger, or annotates */
+	bool adopts;		/* add each task that allocates in the ledger, or annotates */
 	struct sdepot_observer observer;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The registered tasks, in a fixed table, since an allocator's probe may add one. It holds
- * no reference to a task: each is taken out as it exits.
+ * The registered tasks. The table has a fixed size, because an allocator's probe may add a
+ * task. It holds no reference to a task: each is removed as it exits.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -18,48 +18,48 @@
 
 #define SET_BITS	8
 #define WAYS		8
-#define NR_PLACES	(WAYS << SET_BITS)
+#define MAX_TASKS	(WAYS << SET_BITS)
 
 static DEFINE_RAW_SPINLOCK(tasks_lock);
-/* These change under it. The keys are apart, so that a search reads one cache line. */
-static struct task_struct *keys[NR_PLACES] ____cacheline_aligned;
-static DECLARE_BITMAP(in_use, NR_PLACES);
+/* These change under tasks_lock. The keys are apart, so that a search reads one cache line. */
+static struct task_struct *keys[MAX_TASKS] ____cacheline_aligned;
+static DECLARE_BITMAP(in_use, MAX_TASKS);
 static u32 last_epoch;
 
-static struct traced *places;
+static struct traced *table;
 /* Called, where it may sleep, for a task that was registered or is in a new recording. */
 static void (*joined)(struct task_struct *task);
 
-static unsigned int first_place(const struct task_struct *task)
+static unsigned int first_way(const struct task_struct *task)
 {
 	return hash_ptr(task, SET_BITS) * WAYS;
 }
 
-/* Under rcu_read_lock_sched() or tasks_lock. */
+/* The caller is under rcu_read_lock_sched(), or holds tasks_lock. */
 struct traced *traced_find(const struct task_struct *task)
 {
-	unsigned int first = first_place(task), i;
+	unsigned int first = first_way(task), i;
 
 	lockdep_assert_once(!preemptible());
 	for (i = first; i < first + WAYS; i++)
 		/* Pairs with add(). */
 		if (smp_load_acquire(&keys[i]) == task)
-			return &places[i];
+			return &table[i];
 	return NULL;
 }
 
-/* Likewise. */
+/* The next task from *@cursor up, under the same rule. */
 struct traced *traced_next(unsigned int *cursor)
 {
 	unsigned int i;
 
 	lockdep_assert_once(!preemptible());
 	/* The bits are only a short cut to the keys. */
-	while ((i = data_race(find_next_bit(in_use, NR_PLACES, *cursor))) < NR_PLACES) {
+	while ((i = data_race(find_next_bit(in_use, MAX_TASKS, *cursor))) < MAX_TASKS) {
 		*cursor = i + 1;
 		/* Pairs with add(). */
 		if (smp_load_acquire(&keys[i]))
-			return &places[i];
+			return &table[i];
 	}
 	return NULL;
 }
@@ -72,7 +72,7 @@ static void announce(const struct traced *traced, enum sdepot_event_type type)
 		emit(rec, &(struct sdepot_event){ .type = type, .tid = traced->tid }, traced->name);
 }
 
-/* Of any task but the current one, we learn where it is at its next switch or tick. */
+/* For any task but the current one, its next switch or tick tells whether it is on a CPU. */
 static void reset(struct traced *traced, const struct task_struct *task)
 {
 	lockdep_assert_held(&tasks_lock);
@@ -98,8 +98,8 @@ static void remove(struct traced *traced)
 {
 	lockdep_assert_held(&tasks_lock);
 	announce(traced, SDEPOT_EVENT_TASK_END);
-	WRITE_ONCE(keys[traced - places], NULL);
-	clear_bit(traced - places, in_use);
+	WRITE_ONCE(keys[traced - table], NULL);
+	clear_bit(traced - table, in_use);
 	/* Whoever takes its lock after the reset sees this, and parks no stack. */
 	WRITE_ONCE(traced->features, 0);
 	reset(traced, NULL);
@@ -108,12 +108,12 @@ static void remove(struct traced *traced)
 
 static bool is_free(unsigned int i)
 {
-	return !keys[i] && (!places[i].was_used || poll_state_synchronize_rcu(places[i].freed));
+	return !keys[i] && (!table[i].was_used || poll_state_synchronize_rcu(table[i].freed));
 }
 
 static int add(struct task_struct *task, const char *name, unsigned int features, bool by_driver)
 {
-	unsigned int first = first_place(task), i;
+	unsigned int first = first_way(task), i;
 	struct traced *traced;
 
 	lockdep_assert_held(&tasks_lock);
@@ -124,7 +124,7 @@ static int add(struct task_struct *task, const char *name, unsigned int features
 		if (i == first + WAYS - 1)
 			return -ENOSPC;
 
-	traced = &places[i];
+	traced = &table[i];
 	traced->tid = task->pid;
 	strscpy(traced->name, name ?: task->comm, sizeof(traced->name));
 	traced->was_used = true;
@@ -139,7 +139,7 @@ static int add(struct task_struct *task, const char *name, unsigned int features
 	return 0;
 }
 
-/* The current task, taken in if @rec does that, or NULL. Under rcu_read_lock_sched(). */
+/* Find the current task, and add it first if @rec adopts tasks. May return NULL. */
 struct traced *traced_current(const struct recording *rec)
 {
 	struct traced *traced;
@@ -266,7 +266,7 @@ int tasks_add_pid(pid_t nr, unsigned int features)
 	return err;
 }
 
-/* For just before a recording is published. */
+/* Call this just before a recording is published. */
 void tasks_reset(void)
 {
 	struct traced *traced;
@@ -279,19 +279,19 @@ void tasks_reset(void)
 	raw_spin_unlock_irq(&tasks_lock);
 }
 
-/* For just after. */
+/* Call this just after a recording is published. */
 void tasks_announce(const struct recording *rec)
 {
 	unsigned int i;
 
 	lockdep_assert_held(&trace_lock);
-	for (i = 0; i < NR_PLACES; i++) {
+	for (i = 0; i < MAX_TASKS; i++) {
 		struct task_struct *task;
 
 		raw_spin_lock_irq(&tasks_lock);
 		task = keys[i];
 		if (task) {
-			announce(&places[i], SDEPOT_EVENT_TASK);
+			announce(&table[i], SDEPOT_EVENT_TASK);
 			get_task_struct(task);
 		}
 		raw_spin_unlock_irq(&tasks_lock);
@@ -302,7 +302,7 @@ void tasks_announce(const struct recording *rec)
 	}
 }
 
-/* For when a recording has stopped. */
+/* Call this once a recording has stopped. */
 void tasks_dismiss(void)
 {
 	struct traced *traced;
@@ -319,7 +319,7 @@ void tasks_dismiss(void)
 	raw_spin_unlock_irq(&tasks_lock);
 }
 
-/* Every exit takes the lock, or it could pass one who is adding it. */
+/* Every exit takes tasks_lock, or it could miss a concurrent add() of its task. */
 static void on_sched_process_exit(void *data, SDEPOT_PROCESS_EXIT_ARGS)
 {
 	sdepot_task_unregister(task);
@@ -333,19 +333,19 @@ int tasks_init(void (*on_joined)(struct task_struct *task))
 	int err;
 
 	joined = on_joined;
-	places = kvcalloc(NR_PLACES, sizeof(*places), GFP_KERNEL);
-	if (!places)
+	table = kvcalloc(MAX_TASKS, sizeof(*table), GFP_KERNEL);
+	if (!table)
 		return -ENOMEM;
-	for (i = 0; i < NR_PLACES; i++)
-		raw_spin_lock_init(&places[i].lock);
+	for (i = 0; i < MAX_TASKS; i++)
+		raw_spin_lock_init(&table[i].lock);
 	err = attach_tracepoints(&exit_hook, 1);
 	if (err)
-		kvfree(places);
+		kvfree(table);
 	return err;
 }
 
 void tasks_exit(void)
 {
 	detach_tracepoints(&exit_hook, 1);
-	kvfree(places);
+	kvfree(table);
 }

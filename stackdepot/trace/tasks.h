@@ -11,7 +11,7 @@ struct label {
 	u32 depth;	/* of the function that pushed it, counted from the outermost frame */
 };
 
-/* Found under rcu_read_lock_sched(), and not used for another task within a grace period. */
+/* A registered task. Found under rcu_read_lock_sched(), and reused only after a grace period. */
 struct traced {
 	/* Written under tasks_lock while nobody can find it; anyone may read. */
 	pid_t tid;
@@ -19,22 +19,22 @@ struct traced {
 	/* Under tasks_lock. */
 	unsigned long freed;	/* an RCU cookie */
 	bool was_used;
-	bool by_driver;		/* else it goes when the recording ends */
-	/* Written under tasks_lock, and as 0 under @lock too; anyone may READ_ONCE(). */
+	bool by_driver;		/* otherwise it is removed when the recording ends */
+	/* Written under tasks_lock, and read with READ_ONCE(). Cleared before the final reset(). */
 	unsigned int features;
 
-	/* Under @lock, which the scheduler's locks are outside of. Reset for each recording. */
+	/* Under @lock, which nests inside the scheduler's locks. Reset for each recording. */
 	raw_spinlock_t lock;
 	bool on_cpu;
 	bool sampled_here;	/* it has not run since its last sample */
-	sdepot_id_t parked;	/* its stack while off the CPU, with a use */
-	u32 wakeups;		/* since its last sample, as is */
-	u64 ran;
+	sdepot_id_t parked;	/* its stack while off the CPU; holds a reference */
+	u32 wakeups;		/* since its last sample */
+	u64 ran;		/* nanoseconds of CPU since its last sample */
 	u64 running_since;
 
 	/*
-	 * Written by the task itself with preemption off, and read on its CPU, by it or by
-	 * an interrupt. Reset for each recording, before there is any such use.
+	 * Written by the task itself with preemption off, and read only on its CPU, by the
+	 * task or an interrupt. Reset before each recording is published.
 	 */
 	u32 epoch;
 	u32 nr_labels;

@@ -25,7 +25,7 @@ static void take_sample(struct timer_list *timer)
 	complete(&sample->taken);
 }
 
-void __init sdepot_entry_init(void)
+void __init sdepot_irq_boundary_init(void)
 {
 	static struct sample sample __initdata;
 	char name[KSYM_SYMBOL_LEN];

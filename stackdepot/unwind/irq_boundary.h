@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Where an interrupt's stack ends. filter_irq_stacks() cannot tell on x86: it cuts
- * at page faults and misses NMIs. It misses softirqs everywhere, since their loop
- * has moved out of the section that it knows.
+ * The interrupt boundary: the last frame that belongs to a softirq, hardirq or NMI, and
+ * not to the code that it interrupted. filter_irq_stacks() cannot find it on x86, where it
+ * cuts at page faults and misses NMIs. It misses softirqs everywhere, since their loop is
+ * no longer in the section that it checks.
  */
-#ifndef _SDEPOT_ENTRY_H
-#define _SDEPOT_ENTRY_H
+#ifndef _SDEPOT_IRQ_BOUNDARY_H
+#define _SDEPOT_IRQ_BOUNDARY_H
 
 #include <linux/preempt.h>
 #include <linux/ptrace.h>
@@ -18,10 +19,10 @@ struct sdepot_span {
 /* The function that calls softirq handlers. Empty if it was not found. */
 extern struct sdepot_span sdepot_softirq_loop;
 
-void sdepot_entry_init(void);
+void sdepot_irq_boundary_init(void);
 
-/* A frame in here is the last one, in the current context. */
-static __always_inline struct sdepot_span sdepot_entry_span(void)
+/* The code whose frame ends a stack in the current context. Empty outside a softirq. */
+static __always_inline struct sdepot_span sdepot_irq_boundary(void)
 {
 	return (struct sdepot_span){
 		.start = sdepot_softirq_loop.start,
@@ -35,11 +36,11 @@ static __always_inline bool sdepot_in_span(struct sdepot_span span, unsigned lon
 }
 
 #ifdef CONFIG_X86
-/* An exception that stays on its stack puts its registers this close to the old top. */
+/* An exception that does not switch stacks saves its registers this close to the old sp. */
 #define SDEPOT_SAME_STACK (2 * sizeof(struct pt_regs))
 
 /* Whether @regs were saved by the hardirq or NMI that we are in, and not by a fault since. */
-static __always_inline bool sdepot_entry_regs(const struct pt_regs *regs)
+static __always_inline bool sdepot_regs_are_boundary(const struct pt_regs *regs)
 {
 	/* An NMI has a stack of its own. A breakpoint also counts as in_nmi(), but has none. */
 	if (in_nmi() && (IS_ENABLED(CONFIG_X86_32) ||
@@ -51,4 +52,4 @@ static __always_inline bool sdepot_entry_regs(const struct pt_regs *regs)
 }
 #endif
 
-#endif /* _SDEPOT_ENTRY_H */
+#endif /* _SDEPOT_IRQ_BOUNDARY_H */

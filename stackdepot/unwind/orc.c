@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Learning and forgetting unwind rules. The ORC tables are not exported, but the
- * step that reads them is: run it over a stack whose every word tells its own
- * position, and the result tells the rule.
+ * Learning and forgetting unwind rules. The ORC tables are not exported, but
+ * unwind_next_frame() is. Run it on a fake stack in which each word encodes its own
+ * position, and the result reveals the rule.
  */
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
@@ -73,7 +73,10 @@ static struct outcome probe(unsigned long ip, size_t sp, size_t bp)
 	return out;
 }
 
-/* How far below a @bp among the pointers the step found the caller's sp, or 0 if it did not. */
+/*
+ * For a function that realigns its stack: how far below @bp it keeps the caller's sp, or 0
+ * for any other function. @bp is one of the words that hold pointers.
+ */
 static long probe_realigned(unsigned long ip, size_t sp, size_t bp)
 {
 	struct unwind_state state = start_at(ip, sp, bp);
@@ -85,7 +88,7 @@ static long probe_realigned(unsigned long ip, size_t sp, size_t bp)
 	return probe_stack[bp] - state.sp;
 }
 
-/* kmalloc() is one such function. */
+/* For functions that realign their stack, as kmalloc() does. */
 static union sdepot_rule derive_realigned(unsigned long ip)
 {
 	long offset = probe_realigned(ip, PROBE_SP, PROBE_WORDS - 1);
@@ -130,7 +133,10 @@ static union sdepot_rule derive(unsigned long ip)
 	return rule;
 }
 
-/* Whether we hear of it before the code at @ip goes. Not so for BPF or ftrace's trampolines. */
+/*
+ * Whether the code at @ip is permanent, or a notifier will tell us before it is freed.
+ * Neither holds for BPF programs or ftrace's trampolines.
+ */
 static bool lasts(unsigned long ip)
 {
 	const struct module *mod;
@@ -159,8 +165,9 @@ union sdepot_rule sdepot_rule_learn(unsigned long ip)
 
 	lockdep_assert_once(!preemptible());
 	/*
-	 * The walk takes any cached address for a true one, so the graph tracer's stand-in
-	 * must never get in. The kernel passes it on if it cannot find the original.
+	 * The walk trusts every cached address, so never cache the graph tracer's
+	 * trampoline. The kernel's unwinder returns that when it cannot find the original
+	 * address.
 	 */
 	if (sdepot_graph_traced() || !lasts(ip))
 		return rule;
@@ -179,7 +186,7 @@ static int forget(struct notifier_block *nb, unsigned long event, void *mod)
 
 	if (event != MODULE_STATE_GOING)
 		return NOTIFY_DONE;
-	/* Whoever saw the module live in lasts() has written its rule after this. */
+	/* Wait for learners that saw the module live in lasts() to write their rules. */
 	synchronize_rcu();
 	for (i = 0; i < ARRAY_SIZE(sdepot_rules); i++) {
 		union sdepot_rule rule = { READ_ONCE(sdepot_rules[i]) };

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A cache of the kernel's unwind rules. The rule for a return address holds as long
- * as its code stays, and fits in one word with the address, so the cache needs no
- * lock. Callers keep preemption off.
+ * A cache of the kernel's unwind rules. The rule for a return address is valid for as long
+ * as its code is loaded. It fits in one word with the address, so the cache needs no lock.
+ * Callers keep preemption off.
  */
 #ifndef _SDEPOT_ORC_H
 #define _SDEPOT_ORC_H
@@ -17,7 +17,7 @@ enum sdepot_rule_kind {
 	SDEPOT_RULE_SP,		/* a call: the caller's sp is sp + offset */
 	SDEPOT_RULE_BP,		/* a call: the caller's sp is bp + offset */
 	SDEPOT_RULE_REALIGNED,	/* a call: the caller's sp is stored at bp - offset, its bp at bp */
-	SDEPOT_RULE_REGS,	/* an entry: a whole pt_regs is at sp + offset */
+	SDEPOT_RULE_REGS,	/* an exception: a whole pt_regs is at sp + offset */
 	SDEPOT_RULE_END,	/* the outermost frame */
 	SDEPOT_RULE_KERNEL,	/* anything else: the kernel must take this step */
 };
@@ -34,7 +34,7 @@ union sdepot_rule {
 
 extern u64 sdepot_rules[1 << SDEPOT_RULE_BITS];
 
-/* An address may be in this entry or its neighbour. */
+/* The rule for @ip is at this index, or at this index ^ 1. */
 static __always_inline u32 sdepot_rule_home(unsigned long ip)
 {
 	return hash_32(ip, SDEPOT_RULE_BITS);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The frames that stack_trace_save() would give, up to an interrupt's entry. With
- * ORC, most steps come from orc.c's cache and the kernel takes the others, both on
- * one unwind_state.
+ * The frames that stack_trace_save() would give, up to the interrupt boundary. With ORC,
+ * most steps come from the cache in orc.c and the kernel takes the others, both on one
+ * unwind_state.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -34,24 +34,24 @@ struct trail {
 	struct sdepot_span last;
 };
 
-/* Whether to go on. */
-static __always_inline bool record(struct trail *trail, unsigned long ip)
+/* Return whether the walk should continue. */
+static __always_inline bool add_frame(struct trail *trail, unsigned long ip)
 {
 	if (trail->nr >= 0)
 		trail->frames[trail->nr] = ip;
 	return ++trail->nr < trail->max && !sdepot_in_span(trail->last, ip);
 }
 
-/* Record the frame that the kernel's unwinder has reached. */
-static __always_inline bool record_state(struct trail *trail, struct unwind_state *state)
+/* Add the frame that the kernel's unwinder has reached. */
+static __always_inline bool add_state(struct trail *trail, struct unwind_state *state)
 {
 	unsigned long ip;
 
 	this_cpu_inc(stats.fallbacks);
-	if (unwind_done(state) || (state->regs && sdepot_entry_regs(state->regs)))
+	if (unwind_done(state) || (state->regs && sdepot_regs_are_boundary(state->regs)))
 		return false;
 	ip = unwind_get_return_address(state);
-	return ip && record(trail, ip);
+	return ip && add_frame(trail, ip);
 }
 
 #ifdef CONFIG_UNWINDER_ORC
@@ -60,15 +60,15 @@ static __always_inline unsigned long stack_word(unsigned long addr)
 	return READ_ONCE_NOCHECK(*(const unsigned long *)addr);
 }
 
-static __always_inline bool is_last_entry(const struct pt_regs *regs)
+static __always_inline bool ends_stack(const struct pt_regs *regs)
 {
-	/* A user who jumps to a kernel address gets it reported as a frame. */
+	/* If user space jumps to a kernel address, the kernel reports that as a frame. */
 	if (stack_word((unsigned long)&regs->cs) & SEGMENT_RPL_MASK)
 		return READ_ONCE_NOCHECK(regs->ip) < __START_KERNEL_map;
-	return sdepot_entry_regs(regs);
+	return sdepot_regs_are_boundary(regs);
 }
 
-/* What a return hook has taken from the stack at @slot, or 0. */
+/* The return address that a return hook replaced at stack address @slot, or 0. */
 static unsigned long hooked_return(unsigned long slot)
 {
 #ifdef CONFIG_RETHOOK
@@ -88,7 +88,7 @@ static __always_inline bool follow_rules(struct trail *trail, struct unwind_stat
 	unsigned long end = (unsigned long)state->stack_info.end;
 	union sdepot_rule rule;
 
-	/* After an entry, ip is no return address, and its rule may need any register. */
+	/* After an exception, ip is not a return address, and its rule may need any register. */
 	if (state->regs || state->signal || !on_stack(&state->stack_info, (void *)sp, sizeof(long)))
 		return true;
 	rule = sdepot_rule_find(ip);
@@ -115,7 +115,7 @@ static __always_inline bool follow_rules(struct trail *trail, struct unwind_stat
 		if (unlikely(top > end))
 			break;
 
-		/* Only the kernel can tell a new address from rubbish or a tracer's stand-in. */
+		/* Leave an uncached address to the kernel: it may be garbage or a trampoline. */
 		caller = stack_word(top - sizeof(long));
 		next = sdepot_rule_find(caller);
 		if (unlikely(!next.word)) {
@@ -132,13 +132,13 @@ static __always_inline bool follow_rules(struct trail *trail, struct unwind_stat
 		ip = caller;
 		sp = top;
 		rule = next;
-		if (!record(trail, ip))
+		if (!add_frame(trail, ip))
 			return false;
 	}
 
 	if (rule.kind == SDEPOT_RULE_END ||
 	    (rule.kind == SDEPOT_RULE_REGS && sp + rule.offset + sizeof(struct pt_regs) <= end &&
-	     is_last_entry((const struct pt_regs *)(sp + rule.offset))))
+	     ends_stack((const struct pt_regs *)(sp + rule.offset))))
 		return false;
 	state->ip = ip;
 	state->sp = sp;
@@ -161,7 +161,7 @@ static __always_inline void walk_fast(struct trail *trail)
 		     : "=a" (state.sp), "=c" (state.bp), "=d" (state.ip), ASM_CALL_CONSTRAINT);
 	while (follow_rules(trail, &state)) {
 		unwind_next_frame(&state);
-		if (!record_state(trail, &state))
+		if (!add_state(trail, &state))
 			break;
 	}
 }
@@ -176,7 +176,7 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 					 unsigned int skip, unsigned long ret_ip)
 {
 	long first = -1L - skip;
-	struct trail trail = { frames, first, max, sdepot_entry_span() };
+	struct trail trail = { frames, first, max, sdepot_irq_boundary() };
 
 	if (likely(fast_unwind)) {
 		walk_fast(&trail);
@@ -184,7 +184,7 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 		struct unwind_state state;
 
 		unwind_start(&state, current, NULL, NULL);
-		while (record_state(&trail, &state))
+		while (add_state(&trail, &state))
 			unwind_next_frame(&state);
 	}
 	this_cpu_add(stats.frames, trail.nr - first);
@@ -197,7 +197,7 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 					 unsigned int skip, unsigned long ret_ip)
 {
 	unsigned int nr = stack_trace_save(frames, max, skip + 2), i;
-	struct sdepot_span last = sdepot_entry_span();
+	struct sdepot_span last = sdepot_irq_boundary();
 
 	/* UML's unwinder skips nothing, not even its own frames. */
 	if (IS_ENABLED(CONFIG_UML)) {
@@ -261,7 +261,7 @@ static noinline bool agrees_with_kernel(void)
 	       !memcmp(ours, theirs, nr * sizeof(*ours));
 }
 
-/* A frame of each kind of call: aligning the stack makes this one hang from bp. */
+/* Aligning the stack makes this frame use bp, so that the check covers that rule too. */
 static noinline bool agrees_when_realigned(void)
 {
 	bool agrees __aligned(64) = agrees_with_kernel();
@@ -287,7 +287,7 @@ int __init sdepot_unwind_init(void)
 {
 	int err;
 
-	sdepot_entry_init();
+	sdepot_irq_boundary_init();
 	if (!IS_ENABLED(CONFIG_UNWINDER_ORC) || !fast_unwind)
 		return 0;
 	err = sdepot_orc_init();

@@ -48,7 +48,7 @@ static noinline void compare(void)
 	depot = skip ? skipping : depots[level];
 	ours = sdepot_fetch(depot, sdepot_capture(depot, skip, GFP_ATOMIC), s->ours, DEPTH);
 	/*
-	 * In an interrupt ours end at its entry, and so must the kernel's: past it, its unwinder
+	 * In an interrupt ours end at its boundary, and so must the kernel's: past it, its unwinder
 	 * warns if the interrupt landed in the graph tracer's trampoline.
 	 */
 	theirs = stack_trace_save(s->theirs, level ? clamp(ours, 1, DEPTH) : DEPTH, skip);

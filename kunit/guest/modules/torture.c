@@ -29,7 +29,7 @@ static struct sdepot_ledger *ledger;
 static atomic_t recorded[NR_HELD];	/* keys, which whoever swaps one out must release */
 static atomic_t ticket, records, wrong, calls[4];
 static const char *first_wrong;
-static atomic_t held[NR_HELD];	/* ids, each with a use that whoever swaps it out must put */
+static atomic_t held[NR_HELD];	/* ids, each with a reference that whoever swaps it out must put */
 
 static void expect(bool ok, const char *what)
 {
@@ -86,7 +86,7 @@ static void one_call(struct sdepot *depot, gfp_t gfp)
 		return;
 
 	id = atomic_xchg(&held[dice % NR_HELD], id);
-	expect(!id || sdepot_uses(depot, id) > 0, "a stack in use has gone");
+	expect(!id || sdepot_uses(depot, id) > 0, "a referenced stack has gone");
 	sdepot_put(depot, id);
 }
 
@@ -152,9 +152,9 @@ static void audit(struct sdepot *depot)
 	for (i = 0; i < NR_HELD; i++)
 		sdepot_put(depot, atomic_xchg(&held[i], 0));
 	sdepot_for_each(id, &iter, depot) {
-		int uses = sdepot_uses(depot, id);
+		int refs = sdepot_uses(depot, id);
 
-		expect(uses <= 0 || uses == SDEPOT_FOR_GOOD, "a use was not dropped");
+		expect(refs <= 0 || refs == SDEPOT_FOR_GOOD, "a reference was not dropped");
 		if (sdepot_hold(depot, id))
 			continue;
 		stack.nr = sdepot_fetch(depot, id, stack.frames, TEST_DEPTH);
@@ -167,7 +167,7 @@ static void audit(struct sdepot *depot)
 		cond_resched();
 	}
 	expect(elsewhere <= stats_of(depot).duplicates, "equal stacks have different ids");
-	expect(!stats_of(depot).extra_puts, "a use was lost");
+	expect(!stats_of(depot).extra_puts, "a reference was lost");
 }
 
 static struct sdepot_stats one_round(size_t max_bytes)
