@@ -10,6 +10,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <sdepot/tracker.h>
 
 #include "../unwind/unwind.h"
 #include "debugfs.h"
