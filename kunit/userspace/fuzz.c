@@ -40,12 +40,14 @@ static void check(u32 n)
 static void store(u32 n, bool counted, gfp_t gfp)
 {
 	struct expected *stack = &model[n];
+	bool may_fail = gfp == GFP_NOWAIT || shim_fail_in;
 	unsigned long frames[300];
 	sdepot_id_t id =
 		(counted ? sdepot_get : sdepot_save)(depot, frames, make_stack(n, frames), gfp);
 
 	assert(id == stack->id || !stack->id || sdepot_fetch(depot, stack->id, NULL, 0) == -ESTALE);
 	assert(id == stack->id || !stack->refs);
+	assert(id || may_fail || sdepot_budget_room(&depot->budget) < sizeof(struct sdepot_chunk));
 	dropped += !id;
 	if (id) {
 		stack->id = id;
