@@ -113,6 +113,7 @@ long_listing_streams() {
 # Each pass waits for expedited grace periods, so a probe on those shows who makes it.
 memory_reclaim_leaves_the_pass_to_a_worker() {
 	local tracing=/sys/kernel/tracing empty
+	# shellcheck disable=SC2317
 	shrunk() { [ "$(stat_of puppet stacks)" = 0 ] && [ "$(stat_of puppet bytes)" -lt $((2 * empty)) ]; }
 	puppet destroy
 	puppet create 0
