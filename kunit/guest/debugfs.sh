@@ -110,7 +110,7 @@ long_listing_streams() {
 	[ $(($(slab) - before)) -lt 4096 ]
 }
 
-# Each pass waits for expedited grace periods, so a probe on those shows who makes it.
+# Each pass waits for expedited grace periods, so a trace of those shows who makes it.
 memory_reclaim_leaves_the_pass_to_a_worker() {
 	local tracing=/sys/kernel/tracing empty
 	# shellcheck disable=SC2317
@@ -125,13 +125,12 @@ memory_reclaim_leaves_the_pass_to_a_worker() {
 	[ "$(stat_of puppet bytes)" -gt $((4 * empty)) ]
 
 	mount -t tracefs none $tracing
-	echo 'p:grace synchronize_rcu_expedited' >$tracing/kprobe_events
-	echo 1 >$tracing/events/kprobes/grace/enable
+	echo synchronize_rcu_expedited >$tracing/set_ftrace_filter
+	echo function >$tracing/current_tracer
 	puppet exhaust-memory
 	soon shrunk
-	grep grace: $tracing/trace >/tmp/waiters
-	echo 0 >$tracing/events/kprobes/grace/enable
-	echo >$tracing/kprobe_events
+	grep synchronize_rcu_expedited $tracing/trace >/tmp/waiters
+	echo nop >$tracing/current_tracer
 	umount $tracing
 	[ "$(grep -cvE 'kworker|sdepot' /tmp/waiters)" = 0 ]
 }
