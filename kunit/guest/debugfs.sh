@@ -132,7 +132,8 @@ memory_reclaim_leaves_the_pass_to_a_worker() {
 	grep synchronize_rcu_expedited $tracing/trace >/tmp/waiters
 	echo nop >$tracing/current_tracer
 	umount $tracing
-	[ "$(grep -cvE 'kworker|sdepot' /tmp/waiters)" = 0 ]
+	# On older kernels the workqueue's rescuer has the queue's name.
+	[ "$(grep -cvE '^ *(kworker|sdepot_shrink)' /tmp/waiters)" = 0 ]
 }
 
 shrinker_gives_memory_back() {
