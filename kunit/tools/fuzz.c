@@ -3,14 +3,15 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-#include "report.h"
-#include "timeline.h"
-
-struct options options;
+#include "formats/gecko.h"
+#include "formats/json.h"
+#include "formats/nettrace.h"
+#include "formats/pprof.h"
+#include "report/report.h"
 
 static GString *written;
 
-/* In place of the real one, whose own name the linker hides. */
+/* The linker's --wrap sends the writers' calls here. */
 void __wrap_output_write(struct output *out, const void *bytes, size_t len)
 {
 	g_string_append_len(written, bytes, len);
@@ -87,11 +88,24 @@ static void as_events(const uint8_t *data, size_t size, const struct format *for
 	g_free(timeline);
 }
 
+static void as_kernel_log(const uint8_t *data, size_t size)
+{
+	g_autofree char *text = g_strndup((const char *)data, size);
+	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
+	struct incidents incidents = {};
+
+	for (char **line = lines; *line; line++)
+		incidents_feed(&incidents, &(struct kmsg_line){ .text = *line });
+	incidents_cut_short(&incidents);
+	g_assert(!incidents.first == !(incidents.nr_warnings + incidents.nr_oopses));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	written = written ?: g_string_new(NULL);
 	as_dump(data, size);
 	as_suppressions(data, size);
+	as_kernel_log(data, size);
 	as_events(data, size, size % 8 ? &gecko : &nettrace);
 	return 0;
 }

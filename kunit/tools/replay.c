@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "timeline.h"
-
-struct options options;
+#include "formats/nettrace.h"
 
 static void feed(struct timeline *timeline, struct sdepot_event head, const char *text)
 {

@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands, their options and their help. */
+/* The subcommands, their options and their help. */
 #include <errno.h>
 #include <locale.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "cli.h"
-
-struct options options = { .repeat = 1, .delay = 1, .hz = 250 };
+#include "commands/export.h"
+#include "commands/leaks.h"
+#include "commands/record.h"
+#include "commands/report.h"
+#include "commands/show.h"
+#include "commands/stats.h"
+#include "commands/top.h"
+#include "commands/watch.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/signals.h"
+#include "common/status.h"
 
 #define OPTION(name, letter, type, field, help, value) \
 	{ name, letter, 0, G_OPTION_ARG_##type, &options.field, help, value }
@@ -30,12 +39,12 @@ static const GOptionEntry all_options[] = {
 	OPTION("buffer", 0, INT, buffer_kib, "The size of each CPU's buffer", "KIB"),
 };
 
-static const struct command {
+static const struct subcommand {
 	const char *name;
 	int (*run)(void);
 	unsigned int min_args, max_args;
 	const char *usage, *options, *summary, *example;
-} commands[] = {
+} subcommands[] = {
 	{ "leaks", cmd_leaks, 1, ~0U, "MODULE|PATH.ko [PARAM=VALUE...] [-- COMMAND...]",
 	  "output format json suppress repeat",
 	  "Load a driver, run a command, unload it, and report its leaks",
@@ -62,29 +71,30 @@ static const struct command {
 	  "-m e1000e -o timeline.json.gz -- ping -c 5 10.0.0.1" },
 };
 
-static const struct command *const end = commands + G_N_ELEMENTS(commands);
+static const struct subcommand *const end = subcommands + G_N_ELEMENTS(subcommands);
 
 static void print_help(FILE *to)
 {
 	fputs("Usage: sdepot COMMAND [OPTION...] [ARGUMENT...]\n\n"
 	      "See which stacks hold kernel memory, and find a driver's leaks.\n\nCommands:\n", to);
-	for (const struct command *command = commands; command < end; command++)
-		fprintf(to, "  %-8s %s\n", command->name, command->summary);
+	for (const struct subcommand *sub = subcommands; sub < end; sub++)
+		fprintf(to, "  %-8s %s\n", sub->name, sub->summary);
 	fputs("\nExamples:\n", to);
-	for (const struct command *command = commands; command < end; command++)
-		fprintf(to, "  sdepot %s %s\n", command->name, command->example);
+	for (const struct subcommand *sub = subcommands; sub < end; sub++)
+		fprintf(to, "  sdepot %s %s\n", sub->name, sub->example);
 	fputs("\nNAME is a watched module or a ledger. Leave it out if there is only one.\n"
 	      "Exit status: 0 clean, 1 leaks, 2 usage or set-up error, 3 inconclusive,\n"
-	      "4 the command failed. For more, see 'sdepot COMMAND --help' and 'man sdepot'.\n", to);
+	      "4 the command after -- failed, 5 the kernel warned or oopsed.\n"
+	      "For more, see 'sdepot COMMAND --help' and 'man sdepot'.\n", to);
 }
 
-static void parse_options(const struct command *command, char **argv)
+static void parse_options(const struct subcommand *sub, char **argv)
 {
-	g_autofree char *heading = g_strdup_printf("sdepot %s", command->name);
+	g_autofree char *heading = g_strdup_printf("sdepot %s", sub->name);
 	g_autofree char *example =
-		g_strdup_printf("Example:\n  %s %s\n", heading, command->example);
-	g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
-	g_auto(GStrv) names = g_strsplit(command->options, " ", 0);
+		g_strdup_printf("Example:\n  %s %s\n", heading, sub->example);
+	g_autoptr(GOptionContext) context = g_option_context_new(sub->usage);
+	g_auto(GStrv) names = g_strsplit(sub->options, " ", 0);
 	g_autoptr(GError) error = NULL;
 	unsigned int nr;
 
@@ -95,7 +105,7 @@ static void parse_options(const struct command *command, char **argv)
 		}
 	}
 	g_set_prgname(heading);
-	g_option_context_set_summary(context, command->summary);
+	g_option_context_set_summary(context, sub->summary);
 	g_option_context_set_description(context, example);
 	for (size_t i = 0; i < G_N_ELEMENTS(all_options); i++)
 		if (g_strv_contains((const char **)names, all_options[i].long_name))
@@ -106,15 +116,15 @@ static void parse_options(const struct command *command, char **argv)
 	if (!g_option_context_parse_strv(context, &options.args, &error))
 		fail("%s; see '%s --help'", error->message, heading);
 	nr = g_strv_length(++options.args);
-	if (nr < command->min_args || nr > command->max_args ||
-	    (options.command && (!*options.command || !strstr(command->usage, "COMMAND"))))
-		fail("usage: %s [OPTION...] %s", heading, command->usage);
+	if (nr < sub->min_args || nr > sub->max_args ||
+	    (options.command && (!*options.command || !strstr(sub->usage, "COMMAND"))))
+		fail("usage: %s [OPTION...] %s", heading, sub->usage);
 }
 
 int main(int argc, char **argv)
 {
-	const struct command *command = commands;
-	int code;
+	const struct subcommand *sub = subcommands;
+	int status;
 
 	setlocale(LC_CTYPE, "");
 	if (argc < 2 ||
@@ -124,15 +134,15 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "--version"))
 		return puts("sdepot " VERSION) < 0;
-	while (command < end && strcmp(command->name, argv[1]))
-		command++;
-	if (command == end)
+	while (sub < end && strcmp(sub->name, argv[1]))
+		sub++;
+	if (sub == end)
 		fail("'%s' is not a command; see 'sdepot --help'", argv[1]);
 
-	parse_options(command, argv + 1);
+	parse_options(sub, argv + 1);
 	catch_signals();
-	code = command->run();
+	status = sub->run();
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)
 		fail("cannot write to standard output: %s", strerror(errno));
-	return code;
+	return status;
 }

@@ -1,11 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The command "leaks": watch, load, run, unload, report. */
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "report.h"
-#include "system.h"
+#include "commands/leaks.h"
+#include "commands/report.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/signals.h"
+#include "common/status.h"
+#include "formats/profile.h"
+#include "formats/report_text.h"
+#include "system/child.h"
+#include "system/debugfs.h"
+#include "system/health.h"
+#include "system/loader.h"
+#include "system/symbols.h"
+#include "system/watches.h"
 
-/* The kernel splits at spaces that are not in quotes. */
+static bool incidents_shown;
+
+/* modinfo does not list a parameter that has its own handler, but its symbol gives it away. */
+static bool has_parameter(const struct driver *driver, const char *name)
+{
+	g_autofree char *symbol = g_strdelimit(g_strconcat("__param_", name, NULL), "-", '_');
+
+	return !strcmp(name, "dyndbg") || !strcmp(name, "async_probe") ||
+	       driver_declares_parameter(driver, name) || has_symbol(driver->name, symbol);
+}
+
+/* Quote any value that has a space, since the kernel splits parameters at spaces. */
 static char *join_parameters(const struct driver *driver, char **args)
 {
 	GString *all = g_string_new(NULL);
@@ -14,8 +38,8 @@ static char *join_parameters(const struct driver *driver, char **args)
 		const char *value = strchr(*args, '=');
 		g_autofree char *name = g_strndup(*args, strcspn(*args, "="));
 
-		/* The kernel would only log it, and a forgotten -- would pass for a clean run. */
-		if (!driver_has_parameter(driver, name))
+		/* The kernel ignores unknown ones, so a forgotten -- would look like a clean run. */
+		if (!has_parameter(driver, name))
 			fail("%s has no parameter '%s'; %s", driver->name, name,
 			     value ? "modinfo lists them" : "put -- before a command");
 		if (value && strchr(value, ' ') && !strchr(value, '"'))
@@ -27,40 +51,13 @@ static char *join_parameters(const struct driver *driver, char **args)
 	return g_string_free(all, false);
 }
 
-static enum outcome one_round(const struct driver *driver, const char *parameters)
+static struct driver choose_driver(const char *typed)
 {
-	enum outcome outcome = RAN;
+	struct driver driver = driver_find(typed);
 
-	progress("loading %s...", driver->name);
-	if (!driver_load(driver, parameters))
-		return LOAD_FAILED;
-	stop_if_signalled();
-	if (options.command &&
-	    !child_succeeded(child_start(options.command, options.json), options.command[0]))
-		outcome = COMMAND_FAILED;
-	stop_if_signalled();
-	progress("unloading %s...", driver->name);
-	driver_unload(driver);
-	return outcome;
-}
-
-int cmd_leaks(void)
-{
-	GPtrArray *suppressions = suppressions_read(options.suppress);
-	GArray *rounds = g_array_new(false, false, sizeof(struct amount));
-	const char *parameters;
-	struct output *profile;
-	struct driver driver;
-	enum outcome outcome;
-	struct report report;
-	int code;
-
-	if (options.repeat < 1)
-		fail("--repeat takes a number from 1 up");
-	need_debugfs();
-	driver = driver_find(options.args[0]);
 	if (!strcmp(driver.name, "sdepot") || !strcmp(driver.name, "sdepot_watch"))
 		fail("%s does the watching, so it cannot be unloaded meanwhile", driver.name);
+	driver_claim(&driver);
 	if (is_loaded(driver.name))
 		fail("%s is loaded, and may be in use; unload it with 'rmmod %s', or leave it and use 'sdepot watch %s'",
 		     driver.name, driver.name, driver.name);
@@ -68,22 +65,103 @@ int cmd_leaks(void)
 	if (has_symbol(driver.name, "init_module") && !has_symbol(driver.name, "cleanup_module"))
 		fail("%s has no module_exit(), so it could never be unloaded; use 'sdepot watch'",
 		     driver.name);
+	return driver;
+}
+
+static enum outcome one_round(const struct driver *driver, const char *parameters)
+{
+	enum outcome outcome = RAN;
+
+	progress("loading %s...", driver->name);
+	if (!driver_load(driver, parameters))
+		return LOAD_FAILED;
+	if (options.command && !kernel_oopsed() &&
+	    !child_succeeded(child_start(options.command, options.json), options.command[0]))
+		outcome = COMMAND_FAILED;
+	stop_if_signalled();
+	progress("unloading %s...", driver->name);
+	/* After an oops nothing is unloaded, and the command's failure says more. */
+	if (!driver_unload(driver) && !(outcome == COMMAND_FAILED && kernel_oopsed()))
+		return UNLOAD_FAILED;
+	return outcome;
+}
+
+static struct report run_rounds(const struct driver *driver, const char *parameters,
+				GPtrArray *suppressions)
+{
+	GArray *rounds = g_array_new(false, false, sizeof(struct amount));
+	struct report report;
+	enum outcome outcome;
+
+	do {
+		outcome = one_round(driver, parameters);
+		report = report_make(watch_named(driver->name) ?: driver->name, suppressions);
+		g_array_append_val(rounds, report.held);
+	} while (outcome == RAN && rounds->len < (unsigned int)options.repeat && may_clean_up());
+	report.rounds = rounds;
+	report.outcome = outcome;
+	report.stays_loaded = is_loaded(driver->name);
+	return report;
+}
+
+/* The last exit handler. An incident decides the status even after an error or a signal. */
+static void exit_if_incident(void)
+{
+	const struct incidents *incidents = health_collect();
+
+	if (incidents && !incidents_shown) {
+		/* There is no report, so keep standard output free of anything but JSON. */
+		fflush(stdout);
+		if (options.json)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		print_incidents(incidents);
+	}
+	if (!may_clean_up())
+		complain("the watch and the modules are left as they are, since unloading could hang; reboot before the next test");
+	if (incidents) {
+		fflush(stdout);
+		_exit(EXIT_INCIDENT);
+	}
+}
+
+int cmd_leaks(void)
+{
+	GPtrArray *suppressions = suppressions_read(options.suppress);
+	const struct incidents *incidents;
+	const char *parameters;
+	struct output *profile;
+	struct driver driver;
+	struct report report;
+
+	if (options.repeat < 1)
+		fail("--repeat takes a number from 1 up");
+	need_debugfs();
+	driver = choose_driver(options.args[0]);
 	parameters = join_parameters(&driver, options.args + 1);
+	health_start();
+	atexit(exit_if_incident);
 	profile = profile_beside_report();
 
 	unload_at_exit();
 	watch_until_exit(driver.name);
-	do {
-		outcome = one_round(&driver, parameters);
-		report = report_make(watch_named(driver.name) ?: driver.name, suppressions);
-		g_array_append_val(rounds, report.held);
-	} while (outcome == RAN && rounds->len < (unsigned int)options.repeat);
+	report = run_rounds(&driver, parameters, suppressions);
 
-	/* The error paths of an init function are where many leaks are. */
-	if (outcome == LOAD_FAILED && report.verdict != LEAKS)
+	/* A profile needs build ids, which sysfs shows only while a module is loaded. */
+	for (unsigned int i = 0; profile && i < all_modules->len; i++)
+		build_id_of(all_modules->pdata[i]);
+	/* Clean up before printing, since unloading a dependency can make the kernel warn too. */
+	progress("cleaning up...");
+	watch_remove_temporary();
+	unload_temporary();
+	progress("%s", "");
+	incidents = health_collect();
+
+	/* A failed load is still reported if it leaks: many leaks are on init's error paths. */
+	if (incidents)
+		report_add_incidents(&report, incidents);
+	else if (report.outcome == UNLOAD_FAILED ||
+		 (report.outcome == LOAD_FAILED && report.verdict != LEAKS))
 		return EXIT_ERROR;
-	report.rounds = rounds;
-	report.outcome = outcome;
-	code = report_finish(&report, profile);
-	return outcome == COMMAND_FAILED ? EXIT_COMMAND_FAILED : code;
+	incidents_shown = incidents;
+	return report_finish(&report, profile);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The command "record". */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,8 +7,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "system.h"
-#include "timeline.h"
+#include "commands/record.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/signals.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "formats/gecko.h"
+#include "formats/nettrace.h"
+#include "system/child.h"
+#include "system/debugfs.h"
+#include "system/loader.h"
+#include "system/modinfo.h"
+#include "system/parameters.h"
+#include "system/watches.h"
 
 #define TRACER	"sdepot_trace"
 #define STOP	"/sys/module/" TRACER "/parameters/stop"
@@ -17,13 +28,13 @@
 static pid_t child;
 static int stop_fd = -1;
 
-/* The reader then gets what is left, and the end of the file. */
+/* After this, read_all() gets the remaining events and then the end of the file. */
 static void stop_recording(int signal)
 {
 	int saved = errno;
 
 	if (signal != SIGCHLD)
-		caught_signal = signal;
+		note_signal(signal);
 	while (write(stop_fd, "1", 1) < 0 && errno == EINTR)
 		;
 	errno = saved;
@@ -110,6 +121,8 @@ static int start_recording(void)
 		fail("another recording is under way; there can be one at a time");
 	if (fd < 0 && errno == ERANGE)
 		fail("--buffer asks for more than half of this machine's memory");
+	if (fd < 0 && errno == ENOMEM)
+		fail("memory is too short for the buffers of a recording; ask for smaller ones with --buffer KIB");
 	if (fd < 0)
 		fail("cannot start recording: %m");
 	return fd;
@@ -125,7 +138,7 @@ static void read_all(int fd, struct timeline *timeline)
 		len += got;
 		used = timeline_feed(timeline, buffer, len);
 		if (used < 0)
-			fail("the kernel's events make no sense; use the command and the modules of one release");
+			fail("the kernel's events are malformed; use the command and the modules of one release");
 		len -= used;
 		memmove(buffer, buffer + used, len);
 		if (!child)
@@ -138,7 +151,7 @@ static void read_all(int fd, struct timeline *timeline)
 static int events_fd = -1;
 
 /* Both files pin the tracer, which may have to be unloaded next. */
-static void let_go(void)
+static void release_tracer(void)
 {
 	catch_signals();
 	signal(SIGCHLD, SIG_DFL);
@@ -179,7 +192,7 @@ int cmd_record(void)
 	timeline = timeline_new(format,
 				output_open(options.output, has_ending(options.output, ".gz")));
 	events_fd = start_recording();
-	atexit(let_go);
+	atexit(release_tracer);
 	stop_on_signals();
 	if (options.command) {
 		child = child_start(options.command, false);
@@ -193,7 +206,7 @@ int cmd_record(void)
 	output_close(timeline->out);
 	started = child;
 	child = 0;
-	let_go();
+	release_tracer();
 	if (started)
 		succeeded = child_succeeded(started, options.command[0]);
 	complain("wrote %" PRIu64 " events to %s, and lost %" PRIu64 "%s", timeline->events,

@@ -1,30 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The commands that pass a depot's files on as they are. They write nothing, so lockdown
- * allows them.
- */
+/* This reads "by_id", since lockdown forbids the write that "lookup" needs. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "system.h"
+#include "commands/show.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "system/debugfs.h"
 
 #define BY_ID_SHIFT 20
-
-int cmd_stats(void)
-{
-	g_autofree char *depot = options.args[0] ? depot_find(options.args[0], "stats") : NULL;
-	g_autofree char *path = depot_file(depot ?: "", "stats");
-	g_autoptr(GError) error = NULL;
-	g_autofree char *text = NULL;
-
-	if (!depot && access(path, F_OK))
-		fail("there is no depot, since sdepot.ko is not loaded; start with 'sdepot watch MODULE'");
-	if (!g_file_get_contents(path, &text, NULL, &error))
-		fail("%s", error->message);
-	fputs(text, stdout);
-	return 0;
-}
 
 static bool show(const char *depot, int by_id, const char *typed)
 {

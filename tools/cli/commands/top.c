@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The command "top". On a terminal each update replaces the last; elsewhere it follows it. */
+/* On a terminal each update replaces the last. Elsewhere updates follow one another. */
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "report.h"
-#include "system.h"
+#include "commands/top.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/signals.h"
+#include "formats/report_text.h"
+#include "system/debugfs.h"
+#include "system/symbols.h"
 
 struct change {
 	const struct row *row;
@@ -20,7 +25,7 @@ static int fastest_first(const void *left, const void *right)
 	return (a->rate < b->rate) - (a->rate > b->rate);
 }
 
-/* A row that is new has grown from nothing, unless there is no @before at all. */
+/* A row that @before lacks has grown from zero. At the first update, @before is NULL. */
 static GArray *changes(const GPtrArray *rows, const GPtrArray *before, double seconds)
 {
 	g_autoptr(GHashTable) old = g_hash_table_new(row_hash, row_equal);

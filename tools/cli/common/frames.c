@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "frames.h"
+#include "common/frames.h"
+#include "common/text.h"
 
 #define UNLOADED "(unloaded) "
 
@@ -49,13 +50,13 @@ static struct function *function_named(const char *name, const char *module)
 		function->module = module_named(module);
 		function->full_name = !strcmp(module, VMLINUX) ? function->name :
 			g_strdup_printf("%s [%s]", function->name, function->module->name);
-		function->place = function->module->nr_functions++;
+		function->index = function->module->nr_functions++;
 		function->number = enter(functions, all_functions, key, function);
 	}
 	return function;
 }
 
-/* From "function+0xoffset/0xsize [module]", in which only the function is certain. */
+/* Parse "function+0xoffset/0xsize [module]". Any other text is taken as a function's name. */
 struct frame *frame_from(const char *line)
 {
 	static GRegex *form;
@@ -71,9 +72,8 @@ struct frame *frame_from(const char *line)
 	frame = g_new0(struct frame, 1);
 	frame->text = printable(line);
 	frame->number = enter(frames, all_frames, line, frame);
-	form = form  ?:
-		       g_regex_new("^(.+)\\+0x([0-9a-f]+)/0x([0-9a-f]+)(?| \\[(.+)\\]|())$", 0, 0,
-				   NULL);
+	form = form ?: g_regex_new("^(.+)\\+0x([0-9a-f]+)/0x([0-9a-f]+)(?| \\[(.+)\\]|())$",
+				   0, 0, NULL);
 	if (!g_regex_match(form, frame->text, 0, &match)) {
 		frame->function = function_named(frame->text, VMLINUX);
 		return frame;
@@ -96,17 +96,4 @@ struct frame *frame_for_label(const char *text)
 		frame->number = enter(labels, all_frames, text, frame);
 	}
 	return frame;
-}
-
-static char fold(char c)
-{
-	return c == '-' ? '_' : g_ascii_tolower(c);
-}
-
-/* As people type a module's name: in any case, and with - for _. */
-bool same_name(const char *a, const char *b)
-{
-	for (; *a && fold(*a) == fold(*b); a++, b++)
-		;
-	return !*a && !*b;
 }

@@ -1,27 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Frames, functions and modules, each held once for the life of the process. */
-#ifndef FRAMES_H
-#define FRAMES_H
+/* Frames, functions and modules. Each is interned, and is never freed. */
+#ifndef COMMON_FRAMES_H
+#define COMMON_FRAMES_H
 
-#include "cli.h"
+#include <glib.h>
+#include <stdint.h>
 
 #define VMLINUX "vmlinux"
-#define LABELS	"label"
+#define LABELS	"label"	/* the made-up module that a timeline's labels belong to */
 
-/* Each kind is numbered from 0, and every name is printable. */
+/* @number is the index in all_modules, all_functions or all_frames. Every name is printable. */
 struct module {
 	unsigned int number;
 	unsigned int nr_functions;
 	char *name;
-	struct module_file *file;	/* for symbols.c */
+	struct module_file *file;	/* private to symbols.c */
 };
 
 struct function {
 	unsigned int number;
-	unsigned int place;	/* among its module's */
+	unsigned int index;	/* among its module's functions */
 	struct module *module;
 	char *name;
-	char *full_name;	/* with any [module] */
+	char *full_name;	/* "name [module]", or just the name in vmlinux */
 };
 
 struct frame {
@@ -36,9 +37,8 @@ extern GPtrArray *all_modules, *all_functions, *all_frames;
 struct module *module_named(const char *name);
 struct frame *frame_from(const char *line);
 struct frame *frame_for_label(const char *text);
-bool same_name(const char *a, const char *b);
 
-/* Made-up addresses for formats that need some. A function has a page. */
+/* Made-up addresses for formats that need some. Each function gets FUNCTION_SPAN bytes. */
 #define FUNCTION_SPAN 4096
 
 static inline uint64_t module_address(const struct module *module)
@@ -48,18 +48,7 @@ static inline uint64_t module_address(const struct module *module)
 
 static inline uint64_t function_address(const struct function *function)
 {
-	return module_address(function->module) + (uint64_t)function->place * FUNCTION_SPAN;
+	return module_address(function->module) + (uint64_t)function->index * FUNCTION_SPAN;
 }
 
-/* symbols.c */
-struct source_line {
-	const char *file;	/* NULL if it is not known */
-	int line;
-};
-
-void symbols_use_file(const char *module, const char *path);
-struct source_line source_of(const struct frame *frame);
-bool has_symbol(const char *module, const char *name);
-char *build_id_of(struct module *module);
-
-#endif /* FRAMES_H */
+#endif /* COMMON_FRAMES_H */

@@ -1,24 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text to and from the user. Colour and progress are only for a terminal. */
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "cli.h"
-
-/* Valid UTF-8, with a ? for each character that could steer a terminal or end a line. */
-char *printable(const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	GString *out = g_string_new(NULL);
-
-	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-		gunichar c = g_utf8_get_char(at);
-
-		g_string_append_unichar(out, g_unichar_isprint(c) ? c : '?');
-	}
-	return g_string_free(out, false);
-}
+#include "common/messages.h"
+#include "common/status.h"
+#include "common/text.h"
 
 static bool is_terminal(FILE *file)
 {
@@ -54,7 +41,7 @@ void fail(const char *format, ...)
 	exit(EXIT_ERROR);
 }
 
-/* One line, which the next call replaces. */
+/* Show a line that the next call replaces. */
 void progress(const char *format, ...)
 {
 	va_list args;
@@ -79,18 +66,4 @@ void print_in(enum colour colour, const char *format, ...)
 	va_end(args);
 	if (wanted)
 		printf("\033[m");
-}
-
-const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
-/* Decimal or 0x hex, with any space around it. */
-bool parse_number(const char *text, uint64_t max, uint64_t *value)
-{
-	g_autofree char *copy = g_strstrip(g_strdup(text));
-	bool hex = !g_ascii_strncasecmp(copy, "0x", 2);
-
-	return g_ascii_string_to_unsigned(copy + 2 * hex, hex ? 16 : 10, 0, max, value, NULL);
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The Firefox Profiler's Gecko format, version 30. It goes by thread, so it is written at
- * the end.
- */
+/* The Gecko format, version 30. It groups events by thread, so all is written at the end. */
+#include <stdio.h>
 #include <string.h>
 
-#include "timeline.h"
+#include "common/text.h"
+#include "formats/gecko.h"
+#include "formats/json.h"
 
 #define PID	1
 #define NONE	UINT32_MAX
@@ -17,7 +17,7 @@ struct sample {
 	uint32_t stack;
 };
 
-/* With @bytes, an allocation or its end. */
+/* @bytes is positive for an allocation, negative for a free, and 0 for any other marker. */
 struct marker {
 	uint64_t start, time, serial;
 	int64_t bytes;
@@ -28,7 +28,7 @@ struct node {
 	uint32_t caller, frame;
 };
 
-/* A thread's tables. Each index holds a row's number plus one. */
+/* A thread's tables. Each index maps a key to its row's number plus one. */
 struct track {
 	const struct thread *thread;
 	uint32_t tid;
@@ -38,8 +38,8 @@ struct track {
 };
 
 /*
- * The viewer pairs a free with its allocation only within a thread, so both go in the
- * allocator's.
+ * The viewer pairs a free with its allocation only within a thread, so both go in the track
+ * of the thread that allocated.
  */
 struct allocation {
 	uint64_t handle;
@@ -49,7 +49,7 @@ struct allocation {
 
 struct point {
 	uint64_t time;
-	int64_t bytes, count;	/* since the last */
+	int64_t bytes, count;	/* the change since the previous point */
 };
 
 static struct {
@@ -61,7 +61,7 @@ static struct {
 	GArray *memory;
 } profile;
 
-/* The task's own, unless it has none or an earlier track has it. No task has one from 2^22 up. */
+/* If @tid is 0 or an earlier track has it, make one up. Real ones are below 2^22. */
 static uint32_t unique_tid(uint32_t tid)
 {
 	return tid && g_hash_table_add(profile.tids, GUINT_TO_POINTER(tid)) ?
@@ -134,7 +134,7 @@ static uint32_t node_row(struct track *track, uint32_t caller, struct function *
 	return enter(track->node_index, g_memdup2(&key, sizeof(key)), track->nodes->len - 1);
 }
 
-/* With no @stack, one of a single frame that says @otherwise, if there is that. */
+/* If @stack is NULL, use a single frame named @otherwise, or no stack if that is NULL too. */
 static uint32_t stack_row(struct track *track, const struct stack *stack, const char *otherwise)
 {
 	uint32_t row;
@@ -159,7 +159,7 @@ static void add_change(const struct allocation *allocation, uint64_t time, int s
 	marker.time = time;
 	marker.bytes *= sign;
 	g_array_append_val(allocation->track->markers, marker);
-	/* A point for each sampling period is as fine as the track is drawn. */
+	/* The viewer draws no more than one point for each sampling period. */
 	if (profile.memory->len == 1 || time - last->time >= profile.period)
 		last = &g_array_index(g_array_append_val(profile.memory, next), struct point,
 				      profile.memory->len - 1);
@@ -261,7 +261,7 @@ static void put_milliseconds(yajl_gen json, uint64_t nanoseconds)
 				(unsigned int)(nanoseconds % 1000000)));
 }
 
-/* 0 is null. */
+/* A @time of 0 is written as null. */
 static void put_time(yajl_gen json, uint64_t time)
 {
 	if (time)
@@ -420,7 +420,7 @@ static void put_memory(yajl_gen json)
 static void put_json(yajl_gen json, const char *key, const char *value)
 {
 	json_text(json, key);
-	/* It passes its text through unchecked. */
+	/* yajl_gen_number() copies its text unchecked, so it can write any JSON. */
 	yajl_gen_number(json, value, strlen(value));
 }
 

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * NetTrace version 6, written as it comes. Every thread is in one made-up process, since
- * symbols belong to a process, and all events are from one capturing thread, in order.
+ * NetTrace version 6, written as events arrive. Symbols belong to a process, so every thread is
+ * in one made-up process. All events come from one capturing thread, in order.
  */
 #include <string.h>
 
-#include "timeline.h"
+#include "formats/nettrace.h"
 
 #define PID		1
-#define CAPTURER	1	/* the index of a thread of our own; the others follow */
+#define CAPTURER	1	/* the capturing thread's index; real threads follow it */
 #define BLOCK_BYTES	65536
 #define POINT_BLOCKS	64	/* between sequence points, at which a reader forgets all stacks */
 
@@ -16,8 +16,8 @@ enum block { TRACE = 1, EVENTS, METADATA, SEQUENCE_POINT, STACKS, THREADS };
 enum kind { PROCESS = 1, MAPPING, SYMBOL, CPU, SAMPLE, MARKER, ALLOC, RESIZE, FREE, NR_KINDS };
 
 /*
- * A field is a name after its type: n for a number, i for a signed one, s for UTF-8, u for
- * UTF-16.
+ * In @fields, a letter for the type precedes each name: n for an unsigned number, i for a signed
+ * one, s for UTF-8 and u for UTF-16.
  */
 static const struct {
 	const char *provider;
@@ -40,11 +40,11 @@ static const struct {
 
 static struct {
 	struct output *out;
-	GString *events, *stacks, *payload;	/* the first two await their blocks */
+	GString *events, *stacks, *payload;	/* not yet written */
 	uint32_t seq, nr_blocks;
 	uint32_t point;		/* sequence points so far, plus one */
-	uint32_t nr_stacks, nr_stacks_written;	/* since the last */
-	uint32_t last_seq;			/* these three in this block */
+	uint32_t nr_stacks, nr_stacks_written;	/* since the last sequence point */
+	uint32_t last_seq;			/* this and the times are of the open block */
 	uint64_t first_time, last_time;
 } file;
 
@@ -67,14 +67,14 @@ static void put_name(GString *to, const char *text)
 	g_string_append(to, text);
 }
 
-/* In a payload, a string has another form. */
+/* A string in a payload has a 16-bit length, where a name has a varint. */
 static void put_text(const char *text)
 {
 	put_fixed(file.payload, strlen(text), 2);
 	g_string_append(file.payload, text);
 }
 
-/* In our own events, TraceEvent would take the bytes of UTF-8 for characters. */
+/* Use UTF-16: in our own events, TraceEvent reads each byte of UTF-8 as a character. */
 static void put_wide_text(const char *text)
 {
 	g_autofree gunichar2 *units = g_utf8_to_utf16(text, -1, NULL, NULL, NULL);
@@ -158,7 +158,7 @@ static unsigned int thread_index(struct thread *thread)
 	return CAPTURER + 1 + thread->number;
 }
 
-/* Inside its symbol, and apart from the function's other frames. */
+/* Make up an address inside the function's symbol that differs from its other frames'. */
 static uint64_t frame_address(const struct frame *frame)
 {
 	return function_address(frame->function) + 1 + frame->offset % (FUNCTION_SPAN / 2 - 1);
@@ -166,17 +166,17 @@ static uint64_t frame_address(const struct frame *frame)
 
 static uint32_t stack_index(struct stack *stack)
 {
-	if (stack && stack->mark != file.point) {
-		stack->mark = file.point;
-		stack->place = ++file.nr_stacks;
+	if (stack && stack->epoch != file.point) {
+		stack->epoch = file.point;
+		stack->index = ++file.nr_stacks;
 		put_fixed(file.stacks, stack->nr_frames * 8, 4);
 		for (unsigned int i = 0; i < stack->nr_frames; i++)
 			put_fixed(file.stacks, frame_address(stack->frames[i]), 8);
 	}
-	return stack ? stack->place : 0;
+	return stack ? stack->index : 0;
 }
 
-/* With the payload that has been put together. */
+/* Write an event with the contents of file.payload, and empty that. */
 static void write_event(enum kind kind, const struct event *event)
 {
 	GString *row = file.events;
@@ -280,7 +280,7 @@ static void add_event(const struct event *event)
 
 	switch (raw->type) {
 	case SDEPOT_EVENT_LOST:
-		/* A reader counts the numbers that it never sees. */
+		/* A reader counts a gap in the sequence numbers as lost events. */
 		file.seq += raw->a;
 		break;
 	case SDEPOT_EVENT_SAMPLE:
@@ -289,7 +289,7 @@ static void add_event(const struct event *event)
 		put_fixed(file.payload, raw->b, 8);
 		put_text(states[MIN(raw->c, SDEPOT_OFF_CPU)]);
 		write_event(SAMPLE, event);
-		/* What PerfView's CPU view is made from. */
+		/* PerfView builds its CPU view from these events. */
 		if (raw->c != SDEPOT_OFF_CPU) {
 			put_number(file.payload, 1);
 			write_event(CPU, event);

@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "output.h"
+#include "common/messages.h"
+#include "formats/output.h"
 
 struct output {
-	const char *name;	/* as the user knows it */
+	const char *name;	/* for messages */
 	char *path, *temporary;	/* NULL for a device or a pipe */
 	int fd;
 	gzFile stream;
 };
 
-/* There is at most one, besides standard output. */
+/* The temporary file to delete at exit. A run writes at most one file. */
 static const char *unfinished;
 
 static void remove_unfinished(void)
@@ -81,65 +84,4 @@ void output_close(struct output *out)
 		cannot_write(out);
 	if (out->path)
 		unfinished = NULL;
-}
-
-/* In any case. */
-bool has_ending(const char *path, const char *ending)
-{
-	return strlen(path) >= strlen(ending) &&
-	       !g_ascii_strcasecmp(path + strlen(path) - strlen(ending), ending);
-}
-
-static void json_print(void *out, const char *text, size_t len)
-{
-	output_write(out, text, len);
-}
-
-yajl_gen json_open(struct output *out, bool for_people)
-{
-	yajl_gen json = yajl_gen_alloc(NULL);
-
-	yajl_gen_config(json, yajl_gen_print_callback, json_print, out);
-	yajl_gen_config(json, yajl_gen_beautify, for_people);
-	yajl_gen_config(json, yajl_gen_indent_string, "  ");
-	return json;
-}
-
-/* @text is UTF-8, or NULL. */
-void json_text(yajl_gen json, const char *text)
-{
-	if (text)
-		yajl_gen_string(json, (const unsigned char *)text, strlen(text));
-	else
-		yajl_gen_null(json);
-}
-
-void json_text_field(yajl_gen json, const char *key, const char *text)
-{
-	json_text(json, key);
-	json_text(json, text);
-}
-
-void json_int_field(yajl_gen json, const char *key, long long value)
-{
-	json_text(json, key);
-	yajl_gen_integer(json, value);
-}
-
-void json_bool_field(yajl_gen json, const char *key, bool value)
-{
-	json_text(json, key);
-	yajl_gen_bool(json, value);
-}
-
-void json_begin_map(yajl_gen json, const char *key)
-{
-	json_text(json, key);
-	yajl_gen_map_open(json);
-}
-
-void json_begin_array(yajl_gen json, const char *key)
-{
-	json_text(json, key);
-	yajl_gen_array_open(json);
 }

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A pprof heap profile. Messages that follow one another merge, so each part is written as one. */
-#include "dump.h"
-#include "output.h"
+/* Protobuf merges consecutive messages, so each part is written as a Profile of its own. */
+#include "formats/pprof.h"
 #include "profile.pb-c.h"
+#include "report/dump.h"
+#include "system/symbols.h"
 
 struct writer {
 	struct output *out;
-	GHashTable *strings;	/* their indexes, plus one */
+	GHashTable *strings;	/* text -> index in the string table, plus one */
 	GByteArray *packed;
 	bool *frame_done, *module_done;
 };
@@ -59,8 +60,8 @@ static uint64_t mapping(struct writer *writer, struct module *module)
 }
 
 /*
- * A function has one file in pprof, but its frames may lie in what it inlined. So each has
- * its own.
+ * A pprof Function has one file, but inlining spreads a function's frames over several. So each
+ * frame gets a Function of its own.
  */
 static uint64_t location(struct writer *writer, const struct frame *frame)
 {
@@ -73,7 +74,7 @@ static uint64_t location(struct writer *writer, const struct frame *frame)
 						    .system_name = name,
 						    .filename = string(writer, source.file));
 		Pprof__Line *line = MESSAGE(Line, .function_id = id, .line = source.line);
-		/* Made up, and the same within its mapping in every profile, so that they merge. */
+		/* A made-up address. Its offset is the same in every profile, so they merge. */
 		uint64_t address =
 			module_address(frame->function->module) + g_str_hash(frame->text);
 		Pprof__Location *item =
@@ -128,7 +129,7 @@ void pprof_write(struct output *out, const GPtrArray *sites, bool only_live)
 	sample_type(&writer, "inuse_space", "bytes");
 	put(&writer, MESSAGE(Profile, .time_nanos = g_get_real_time() * 1000,
 			     .default_sample_type = string(&writer, "inuse_space")));
-	/* The first mapping is taken for the main program. */
+	/* pprof takes the first mapping to be the main program. */
 	mapping(&writer, kernel);
 	for (unsigned int i = 0; i < sites->len; i++) {
 		const struct site *site = sites->pdata[i];

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A report for scripts. The manual page lists its fields. */
-#include "output.h"
-#include "report.h"
+#include "common/text.h"
+#include "formats/json.h"
+#include "formats/report_json.h"
+#include "system/symbols.h"
 
 static void put_amount(yajl_gen json, struct amount amount)
 {
@@ -89,12 +90,35 @@ static void put_lists(yajl_gen json, const struct report *report)
 	yajl_gen_array_close(json);
 }
 
+static void put_incident(yajl_gen json, const struct incident *incident)
+{
+	yajl_gen_map_open(json);
+	json_text_field(json, "kind", incident->is_oops ? "oops" : "warning");
+	json_text_field(json, "headline", incident->headline);
+	if (incident->message)
+		json_text_field(json, "message", incident->message);
+	json_begin_array(json, "frames");
+	for (unsigned int i = 0; i < incident->frames->len; i++) {
+		yajl_gen_map_open(json);
+		put_frame(json, frame_from(incident->frames->pdata[i]));
+		yajl_gen_map_close(json);
+	}
+	yajl_gen_array_close(json);
+	yajl_gen_map_close(json);
+}
+
+static void put_incidents(yajl_gen json, const struct incidents *incidents)
+{
+	json_int_field(json, "kernel_warnings", incidents ? incidents->nr_warnings : 0);
+	json_int_field(json, "kernel_oopses", incidents ? incidents->nr_oopses : 0);
+	json_begin_array(json, "incidents");
+	for (unsigned int i = 0; incidents && i < incidents->first->len; i++)
+		put_incident(json, incidents->first->pdata[i]);
+	yajl_gen_array_close(json);
+}
+
 void report_print_json(const struct report *report)
 {
-	static const char * const verdicts[] = {
-		[CLEAN] = "clean", [LEAKS] = "leaks", [INCONCLUSIVE] = "inconclusive",
-		[WAITING] = "waiting", [LOADED] = "loaded",
-	};
 	g_autofree char *name = printable(report->dump.module ?: report->dump.depot);
 	struct output *out = output_open("-", false);
 	yajl_gen json = json_open(out, true);
@@ -102,10 +126,14 @@ void report_print_json(const struct report *report)
 	yajl_gen_map_open(json);
 	json_int_field(json, "version", 1);
 	json_text_field(json, "name", name);
-	json_text_field(json, "verdict", verdicts[report->verdict]);
+	json_text_field(json, "verdict", verdict_names[report->verdict]);
 	json_bool_field(json, "from_init", dump_stat(&report->dump, "from_init"));
 	json_bool_field(json, "load_failed", report->outcome == LOAD_FAILED);
 	json_bool_field(json, "command_failed", report->outcome == COMMAND_FAILED);
+	if (report->rounds) {
+		json_bool_field(json, "stays_loaded", report->stays_loaded);
+		put_incidents(json, report->incidents);
+	}
 	put_amount(json, report->held);
 	put_total(json, "direct", report->direct);
 	put_total(json, "cached", report->cached);

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A report for people: the verdict, the sites, their stacks, and what it rests on. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "report.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/text.h"
+#include "formats/report_text.h"
+#include "system/symbols.h"
 
 #define MAX_ROWS	100
 #define CACHED_ROWS	5
 #define STACKS_PER_ROW	2
-#define CALLERS		3	/* frames shown beyond the row's own */
+#define CALLERS		3	/* frames to show beyond the driver's */
 
-/* Good until the next call. */
+/* The next call overwrites the result. */
 static const char *amount_of(struct amount amount)
 {
 	static char text[80];
@@ -41,7 +44,9 @@ static void print_verdict(const struct report *report)
 		printf(": %s leaked %s", name, amount_of(report->held));
 	} else if (report->verdict == INCONCLUSIVE) {
 		print_in(YELLOW, "INCONCLUSIVE");
-		printf(": %s seems to have left %s", name, amount_of(report->held));
+		printf(": %s %s %s", name,
+		       report->stays_loaded ? "stays loaded, and holds" : "seems to have left",
+		       amount_of(report->held));
 	} else if (report->verdict == WAITING) {
 		printf("%s has not been loaded yet", name);
 	} else {
@@ -86,7 +91,7 @@ void print_rows_heading(const char *first)
 		 "function");
 }
 
-/* All but the first column. */
+/* The caller has printed the first column. */
 void print_row(const struct row *row)
 {
 	g_autofree char *kind = strcmp(row->class, "direct") ?
@@ -110,7 +115,7 @@ static void print_stacks(const struct row *row, unsigned int number)
 
 			printf("    %s", frame->text);
 			print_source(frame);
-			/* The driver's own frames are all of interest. */
+			/* Show all of the driver's frames, and CALLERS more. */
 			if (frame == row->frame ||
 			    (frame->function->module == row->frame->function->module &&
 			     strcmp(frame->function->module->name, VMLINUX)))
@@ -171,10 +176,41 @@ static void print_coverage(const struct report *report)
 		puts("Nothing was lost.");
 }
 
+static void print_incident(const struct incident *incident)
+{
+	print_in(BOLD, "\n%s\n", incident->headline);
+	if (incident->message)
+		printf("  %s\n", incident->message);
+	for (unsigned int i = 0; i < incident->frames->len; i++) {
+		const struct frame *frame = frame_from(incident->frames->pdata[i]);
+
+		printf("    %s", frame->text);
+		print_source(frame);
+	}
+}
+
+void print_incidents(const struct incidents *incidents)
+{
+	unsigned int warnings = incidents->nr_warnings, oopses = incidents->nr_oopses;
+
+	print_in(RED, oopses ? "OOPSED" : "WARNED");
+	printf(": the kernel had ");
+	if (oopses)
+		printf("%u oops%s%s", oopses, oopses == 1 ? "" : "es", warnings ? " and " : "");
+	if (warnings)
+		printf("%u warning%s", warnings, plural(warnings));
+	puts(" during the run");
+	for (unsigned int i = 0; i < incidents->first->len; i++)
+		print_incident(incidents->first->pdata[i]);
+	putchar('\n');
+}
+
 void report_print(const struct report *report)
 {
 	unsigned int shown = MIN(report->rows->len, MAX_ROWS);
 
+	if (report->incidents)
+		print_incidents(report->incidents);
 	print_verdict(report);
 	if (report->rounds && options.repeat > 1)
 		print_rounds(report->rounds);

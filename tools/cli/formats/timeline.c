@@ -2,7 +2,8 @@
 /* The decoder for <sdepot/events.h>. Its memory grows with code and tasks, but not with events. */
 #include <string.h>
 
-#include "timeline.h"
+#include "common/text.h"
+#include "formats/timeline.h"
 
 #define CLASS_NESTED	3
 #define MAX_FRAMES	256
@@ -44,7 +45,7 @@ static struct thread *thread_of(struct timeline *timeline, uint32_t tid)
 {
 	struct thread *thread = g_hash_table_lookup(timeline->threads, GUINT_TO_POINTER(tid));
 
-	/* A task frees a little more after the kernel has told of its end. */
+	/* An exiting task still frees memory after its TASK_END event. */
 	if (thread && thread->end)
 		thread->end = timeline->time;
 	return thread ?: new_thread(timeline, tid, NULL);
@@ -52,15 +53,15 @@ static struct thread *thread_of(struct timeline *timeline, uint32_t tid)
 
 static void define_stack(struct timeline *timeline, const struct sdepot_event *raw)
 {
-	struct stack **place = &timeline->stacks[raw->stack % SDEPOT_STREAM_STACKS];
+	struct stack **slot = &timeline->stacks[raw->stack % SDEPOT_STREAM_STACKS];
 	unsigned int nr = timeline->frames->len;
-	struct stack *stack = g_realloc(*place, sizeof(*stack) + nr * sizeof(*stack->frames));
+	struct stack *stack = g_realloc(*slot, sizeof(*stack) + nr * sizeof(*stack->frames));
 
 	*stack = (struct stack){ ++timeline->nr_stacks, raw->a, raw->stack, .nr_frames = nr };
 	for (unsigned int i = 0; i < nr; i++)
 		stack->frames[i] = timeline->frames->pdata[i];
 	g_ptr_array_set_size(timeline->frames, 0);
-	*place = stack;
+	*slot = stack;
 }
 
 static bool is_hidden(struct timeline *timeline, const struct event *event)
@@ -134,8 +135,8 @@ static bool decode(struct timeline *timeline, const struct sdepot_event *raw)
 }
 
 /*
- * How many of the @bytes were whole events, or -1 if they are malformed. They are aligned
- * for one.
+ * Decode the whole events in @bytes, which must be aligned for a struct sdepot_event. Return how
+ * many bytes they took, or -1 if one is malformed.
  */
 ssize_t timeline_feed(struct timeline *timeline, const void *bytes, size_t len)
 {

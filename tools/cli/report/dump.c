@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <string.h>
 
-#include "dump.h"
-#include "system.h"
+#include "common/messages.h"
+#include "common/signals.h"
+#include "common/text.h"
+#include "report/dump.h"
+#include "system/debugfs.h"
 
 #define VERSION_READ	1
-#define MAX_FRAMES	256	/* with the mark of a cut */
+#define MAX_FRAMES	256	/* 255, and the line "(truncated)" */
 
 enum field {
 	ID = 1,
@@ -24,7 +27,7 @@ struct parser {
 	struct dump *dump;
 	bool since_mark;
 	GHashTable *seen;
-	struct site *site;	/* being read, if it has a class */
+	struct site *site;	/* the one being read; its class is NULL between sites */
 };
 
 static unsigned int site_hash(const void *key)
@@ -166,7 +169,7 @@ struct dump dump_read(const char *depot, bool since_mark)
 	return dump;
 }
 
-/* 0 for a key that it lacks. */
+/* Return 0 if the dump has no such key. */
 uint64_t dump_stat(const struct dump *dump, const char *key)
 {
 	const uint64_t *value = g_hash_table_lookup(dump->stats, key);

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A ledger at one moment, as read from its file "dump". */
-#ifndef DUMP_H
-#define DUMP_H
+/* A snapshot of a ledger, as read from its file "dump". */
+#ifndef REPORT_DUMP_H
+#define REPORT_DUMP_H
 
-#include "frames.h"
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "common/frames.h"
 
 struct amount {
 	uint64_t allocs, bytes;
@@ -15,19 +18,19 @@ static inline void add_amount(struct amount *sum, struct amount more)
 	sum->bytes += more.bytes;
 }
 
-/* All the stacks that read the same, as those of several loads of a module do. */
+/* What one stack allocated. Stacks with the same text, as from two loads, are merged. */
 struct site {
 	const char *class, *allocator;	/* interned */
 	struct amount live, total;
 	uint64_t age_ms;
-	uint32_t id;			/* of the first */
+	uint32_t id;			/* of the first stack that was merged */
 	unsigned int nr_frames;		/* at least one */
 	struct frame *frames[];
 };
 
 struct dump {
 	char *depot;
-	const char *module;	/* that is watched, or NULL */
+	const char *module;	/* the watched module, or NULL for a driver's own ledger */
 	GHashTable *stats;
 	GPtrArray *sites;
 };
@@ -38,21 +41,4 @@ uint64_t dump_stat(const struct dump *dump, const char *key);
 void dump_free(struct dump *dump);
 bool is_cached(const struct site *site);
 
-/* The sites that one call in the driver is behind. */
-struct row {
-	const struct frame *frame;
-	const char *class, *allocator;
-	struct amount live;
-	GPtrArray *sites;	/* largest first */
-};
-
-unsigned int row_hash(const void *row);
-gboolean row_equal(const void *a, const void *b);
-GPtrArray *rows_of(const struct dump *dump, const GPtrArray *sites);
-
-/* profile.c */
-struct output *profile_open(void);
-void profile_write(struct output *out, const GPtrArray *sites, bool only_live);
-void pprof_write(struct output *out, const GPtrArray *sites, bool only_live);
-
-#endif /* DUMP_H */
+#endif /* REPORT_DUMP_H */

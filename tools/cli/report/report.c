@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a ledger to a verdict, and the command "report". */
 #include <inttypes.h>
 #include <string.h>
 
-#include "output.h"
-#include "report.h"
-#include "system.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/signals.h"
+#include "common/status.h"
+#include "report/report.h"
+#include "system/child.h"
+#include "system/debugfs.h"
+#include "system/symbols.h"
 
-/* The values of "state". */
+#define SNAPSHOT_TRIES 4
+
+/* The values of "state" in a watch's statistics. */
 enum { STATE_WAITING, STATE_LOADED, STATE_SETTLING, STATE_SETTLED, STATE_STOPPED };
 
+const char * const verdict_names[NR_VERDICTS] = {
+	[CLEAN] = "clean", [LEAKS] = "leaks", [INCONCLUSIVE] = "inconclusive",
+	[WAITING] = "waiting", [LOADED] = "loaded",
+};
+
+/* These only explain a verdict. The kernel decides it. */
 static const struct {
 	const char *key, *meaning;
 } doubts[] = {
@@ -19,36 +31,87 @@ static const struct {
 	{ "unknown_allocs", "live allocations have no stack" },
 };
 
-static void wait_until_settled(const char *depot)
+static int read_verdict_in_helper(const void *path)
 {
-	g_autofree char *path = depot_file(depot, "verdict");
-	FILE *verdict = fopen(path, "re");
+	FILE *file = fopen(path, "re");
+	enum verdict verdict = 0;
+	char word[16];
 
-	/* Only a watch has one. */
-	if (!verdict)
-		return;
-	progress("waiting for deferred frees...");
-	fgetc(verdict);
-	fclose(verdict);
-	progress("%s", "");
-	stop_if_signalled();
+	if (!file)
+		return NR_VERDICTS;
+	if (fscanf(file, "%15s", word) != 1)
+		verdict = NR_VERDICTS;
+	while (verdict < NR_VERDICTS && strcmp(word, verdict_names[verdict]))
+		verdict++;
+	fclose(file);
+	return verdict;
 }
 
-static enum verdict judge(struct report *report)
+/*
+ * Return NR_VERDICTS if there is none to read. The read waits until deferred frees have settled,
+ * which may never happen after an oops.
+ */
+static enum verdict read_verdict(const char *depot)
 {
-	uint64_t state = report->dump.module ? dump_stat(&report->dump, "state") : STATE_LOADED;
+	g_autofree char *path = depot_file(depot, "verdict");
+	int verdict;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(doubts); i++)
-		if (dump_stat(&report->dump, doubts[i].key))
+	progress("waiting for deferred frees...");
+	verdict = run_in_helper(read_verdict_in_helper, path);
+	progress("%s", "");
+	stop_if_signalled();
+	return verdict < 0 ? NR_VERDICTS : verdict;
+}
+
+static bool fits_state(enum verdict verdict, uint64_t state)
+{
+	return state != STATE_SETTLING && (verdict == WAITING) == (state == STATE_WAITING) &&
+	       (verdict == LOADED) == (state == STATE_LOADED);
+}
+
+/*
+ * Read the dump, and return the verdict that goes with it, or NR_VERDICTS. They are separate files,
+ * and a load, an unload or a late free may come between the reads.
+ */
+static enum verdict read_snapshot(const char *depot, struct dump *dump)
+{
+	enum verdict before = read_verdict(depot), after;
+
+	for (int tries = SNAPSHOT_TRIES;; before = after) {
+		*dump = dump_read(depot, options.since_mark);
+		if (!dump->module)
+			return LOADED;
+		if (before == NR_VERDICTS)
+			return NR_VERDICTS;
+		after = read_verdict(depot);
+		if (after == before && fits_state(after, dump_stat(dump, "state")))
+			return after;
+		if (!--tries)
+			return NR_VERDICTS;
+		dump_free(dump);
+	}
+}
+
+static void add_doubt(struct report *report, const char *sentence)
+{
+	g_ptr_array_add(report->doubts, g_strdup(sentence));
+}
+
+static void list_doubts(struct report *report)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(doubts); i++) {
+		uint64_t count = dump_stat(&report->dump, doubts[i].key);
+
+		if (count)
 			g_ptr_array_add(report->doubts,
-					g_strdup_printf("%" PRIu64 " %s",
-							dump_stat(&report->dump, doubts[i].key),
-							doubts[i].meaning));
-	if (state == STATE_WAITING || state == STATE_LOADED)
-		return state == STATE_WAITING ? WAITING : LOADED;
-	if (state != STATE_SETTLED)
-		g_ptr_array_add(report->doubts, g_strdup("the watch ended before the module had gone and its frees had settled"));
-	return report->doubts->len ? INCONCLUSIVE : report->held.allocs ? LEAKS : CLEAN;
+					g_strdup_printf("%" PRIu64 " %s", count, doubts[i].meaning));
+	}
+	if (report->dump.module && dump_stat(&report->dump, "state") == STATE_STOPPED)
+		add_doubt(report, "the watch ended before the module had gone and its frees had settled");
+	if (report->verdict == NR_VERDICTS)
+		add_doubt(report, "the watch gave no verdict that goes with these figures");
+	else if (report->verdict == INCONCLUSIVE && !report->doubts->len)
+		add_doubt(report, "the watcher could not be sure; dmesg may say why");
 }
 
 struct report report_make(const char *depot, GPtrArray *suppressions)
@@ -59,8 +122,7 @@ struct report report_make(const char *depot, GPtrArray *suppressions)
 		.suppressions = suppressions,
 	};
 
-	wait_until_settled(depot);
-	report.dump = dump_read(depot, options.since_mark);
+	report.verdict = read_snapshot(depot, &report.dump);
 	use_ko_option();
 	for (unsigned int i = 0; i < report.dump.sites->len; i++) {
 		struct site *site = report.dump.sites->pdata[i];
@@ -79,37 +141,33 @@ struct report report_make(const char *depot, GPtrArray *suppressions)
 		}
 	}
 	report.rows = rows_of(&report.dump, report.sites);
-	report.verdict = judge(&report);
+	list_doubts(&report);
+	if (report.verdict == NR_VERDICTS)
+		report.verdict = INCONCLUSIVE;
+	/* The kernel knows nothing of the user's filters, which may have left out every leak. */
+	if (report.verdict == LEAKS && !report.held.allocs &&
+	    (report.suppressed.allocs || options.since_mark))
+		report.verdict = CLEAN;
 	return report;
 }
 
-/* Print it, save it in any @profile, and return the exit code. */
-int report_finish(struct report *report, struct output *profile)
+/* A run in which the kernel warned is never clean, and one in which it oopsed proves no leak. */
+void report_add_incidents(struct report *report, const struct incidents *incidents)
 {
-	if (options.json)
-		report_print_json(report);
-	else
-		report_print(report);
-	if (profile)
-		profile_write(profile, report->sites, true);
+	report->incidents = incidents;
+	if (report->verdict == LEAKS && !incidents->nr_oopses)
+		return;
+	report->verdict = INCONCLUSIVE;
+	add_doubt(report, incidents->nr_oopses ? "the kernel oopsed during the run" :
+						 "the kernel warned during the run");
+}
+
+int report_status(const struct report *report)
+{
+	if (report->incidents)
+		return EXIT_INCIDENT;
+	if (report->outcome == COMMAND_FAILED)
+		return EXIT_COMMAND_FAILED;
 	return report->verdict == LEAKS ? EXIT_LEAKS :
 	       report->verdict == INCONCLUSIVE ? EXIT_INCONCLUSIVE : EXIT_CLEAN;
-}
-
-struct output *profile_beside_report(void)
-{
-	if (!g_strcmp0(options.output, "-"))
-		fail("standard output takes the report; give -o the name of a file");
-	return profile_open();
-}
-
-int cmd_report(void)
-{
-	g_autofree char *depot = depot_find(options.args[0], "dump");
-	GPtrArray *suppressions = suppressions_read(options.suppress);
-	struct output *profile = profile_beside_report();
-	struct report report;
-
-	report = report_make(depot, suppressions);
-	return report_finish(&report, profile);
 }

@@ -1,47 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A dump, judged. */
-#ifndef REPORT_H
-#define REPORT_H
+/* A dump with the kernel's verdict on it, less what the user's filters leave out. */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
 
-#include "dump.h"
+#include "report/rows.h"
+#include "report/suppress.h"
+#include "system/incidents.h"
 
-/* Only a module that has gone can be one of the first three. */
-enum verdict { CLEAN, LEAKS, INCONCLUSIVE, WAITING, LOADED };
+/* The words of the file "verdict". The first three are for a module that has been unloaded. */
+enum verdict { CLEAN, LEAKS, INCONCLUSIVE, WAITING, LOADED, NR_VERDICTS };
 
-enum outcome { RAN, LOAD_FAILED, COMMAND_FAILED };
+extern const char * const verdict_names[NR_VERDICTS];
 
-struct suppression {
-	char *text;
-	GPatternSpec *pattern;
-	bool used;
-};
+/* How a round of "sdepot leaks" went. */
+enum outcome { RAN, LOAD_FAILED, COMMAND_FAILED, UNLOAD_FAILED };
 
 struct report {
 	struct dump dump;
 	enum verdict verdict;
-	enum outcome outcome;
-	GPtrArray *sites;	/* live, and neither cached nor suppressed */
-	GPtrArray *rows;	/* of those */
+	GPtrArray *sites;	/* those that are live, and neither cached nor suppressed */
+	GPtrArray *rows;	/* of @sites */
 	struct amount held, direct, cached, suppressed;
-	GPtrArray *doubts;	/* sentences */
+	GPtrArray *doubts;	/* why the figures may be wrong, as sentences */
 	GPtrArray *suppressions;
-	GArray *rounds;		/* @held after each */
+
+	/* Only "sdepot leaks" sets these. */
+	enum outcome outcome;
+	GArray *rounds;				/* @held after each round */
+	const struct incidents *incidents;	/* NULL if there was none */
+	bool stays_loaded;
 };
 
-/* suppress.c */
-GPtrArray *suppressions_parse(const char *text, size_t len, GError **error);
-GPtrArray *suppressions_read(const char *path);
-bool suppresses(GPtrArray *suppressions, const struct site *site);
-
-/* report.c */
 struct report report_make(const char *depot, GPtrArray *suppressions);
-struct output *profile_beside_report(void);
-int report_finish(struct report *report, struct output *profile);
+void report_add_incidents(struct report *report, const struct incidents *incidents);
+int report_status(const struct report *report);
 
-/* text.c and json.c */
-void print_rows_heading(const char *first);
-void print_row(const struct row *row);
-void report_print(const struct report *report);
-void report_print_json(const struct report *report);
-
-#endif /* REPORT_H */
+#endif /* REPORT_REPORT_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sites, summed by the driver's call. One register_netdev() is a hundred stacks, but one row. */
-#include "dump.h"
+#include "common/text.h"
+#include "report/rows.h"
 
 static const struct frame *blamed_frame(const struct dump *dump, const struct site *site)
 {
@@ -45,7 +45,7 @@ static int compare_rows(const void *a, const void *b)
 			    (*(struct row *const *)b)->live.bytes);
 }
 
-/* Of those @sites that have anything live, largest first. */
+/* Return the rows of the @sites that have live allocations, largest first. */
 GPtrArray *rows_of(const struct dump *dump, const GPtrArray *sites)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(row_hash, row_equal);

@@ -5,7 +5,10 @@
  */
 #include <string.h>
 
-#include "report.h"
+#include "common/messages.h"
+#include "common/text.h"
+#include "report/suppress.h"
+#include "system/symbols.h"
 
 #define MAX_BYTES	(1 << 20)
 #define PREFIX		"leak"
@@ -74,7 +77,7 @@ GPtrArray *suppressions_parse(const char *bytes, size_t len, GError **error)
 	return g_steal_pointer(&all);
 }
 
-/* None, for no @path. */
+/* The list is empty if @path is NULL. */
 GPtrArray *suppressions_read(const char *path)
 {
 	g_autofree char *bytes = g_malloc(MAX_BYTES + 1);
@@ -94,7 +97,7 @@ GPtrArray *suppressions_read(const char *path)
 	return all;
 }
 
-/* Marks each one that matches as used. */
+/* Sets @used in every suppression that matches. */
 static bool matches_frame(GPtrArray *suppressions, const struct frame *frame)
 {
 	/* Suffixes such as .isra.0 are the compiler's, and not part of the name. */
@@ -120,19 +123,19 @@ static bool matches_frame(GPtrArray *suppressions, const struct frame *frame)
 	return any;
 }
 
-/* Always with the same @suppressions, since each frame is judged once. */
+/* Each frame's result is cached, so every call must pass the same @suppressions. */
 bool suppresses(GPtrArray *suppressions, const struct site *site)
 {
-	static GHashTable *judged;
+	static GHashTable *cache;
 	bool any = false;
 
-	judged = judged ?: g_hash_table_new(NULL, NULL);
+	cache = cache ?: g_hash_table_new(NULL, NULL);
 	for (unsigned int i = 0; suppressions->len && i < site->nr_frames; i++) {
 		void *match;
 
-		if (!g_hash_table_lookup_extended(judged, site->frames[i], NULL, &match)) {
+		if (!g_hash_table_lookup_extended(cache, site->frames[i], NULL, &match)) {
 			match = GINT_TO_POINTER(matches_frame(suppressions, site->frames[i]));
-			g_hash_table_insert(judged, site->frames[i], match);
+			g_hash_table_insert(cache, site->frames[i], match);
 		}
 		any |= !!match;
 	}

@@ -1,45 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The user's command, and signals. A signal only interrupts a wait, so that we can tidy up. */
 #include <errno.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "common/messages.h"
+#include "common/signals.h"
+#include "system/child.h"
+#include "system/health.h"
 
-volatile sig_atomic_t caught_signal;
+#define TICK_MS		100
 
-static void note_signal(int number)
+/* How many more seconds a child gets after each of these. */
+#define AFTER_OOPS	2	/* it may be waiting for a lock that the dead task held */
+#define AFTER_WARNING	30
+#define AFTER_SIGNAL	10
+#define AFTER_KILL	1
+
+struct waiter {
+	pid_t child;
+	int pidfd, status;
+	int nr_signals;		/* that we have acted on */
+	int64_t deadline;	/* 0 for none */
+};
+
+static bool stuck;
+
+/* Whether we have given up on a child that even SIGKILL did not end. */
+bool a_child_is_stuck(void)
 {
-	caught_signal = number;
+	return stuck;
 }
 
-/* Unlike SIG_IGN, this is not passed on to the command. The write reports the error. */
-static void let_write_fail(int number)
+static struct waiter waiter_for(pid_t child, int nr_signals_before)
 {
+	return (struct waiter){ child, syscall(SYS_pidfd_open, child, 0),
+				.nr_signals = nr_signals_before };
 }
 
-void catch_signals(void)
+static void limit_wait(struct waiter *waiter, int seconds)
 {
-	const struct sigaction note = { .sa_handler = note_signal };
+	int64_t deadline = g_get_monotonic_time() + (int64_t)seconds * G_USEC_PER_SEC;
 
-	sigaction(SIGINT, &note, NULL);
-	sigaction(SIGTERM, &note, NULL);
-	sigaction(SIGHUP, &note, NULL);
-	signal(SIGPIPE, let_write_fail);
-	signal(SIGXFSZ, let_write_fail);
+	waiter->deadline = MIN(waiter->deadline ?: deadline, deadline);
 }
 
-void stop_if_signalled(void)
+static bool is_late(const struct waiter *waiter)
 {
-	if (!caught_signal)
-		return;
-	complain("interrupted");
-	exit(128 + caught_signal);
+	return waiter->deadline && g_get_monotonic_time() >= waiter->deadline;
 }
 
-/* Its pid, or 0 after a complaint. */
+/* Wait for at most one tick, reading the kernel's log meanwhile. */
+static bool has_ended(struct waiter *waiter)
+{
+	health_wait(waiter->pidfd, TICK_MS);
+	if (!waitpid(waiter->child, &waiter->status, WNOHANG))
+		return false;
+	close(waiter->pidfd);
+	return true;
+}
+
+static bool kill_child(struct waiter *waiter)
+{
+	kill(waiter->child, SIGKILL);
+	waiter->deadline = 0;
+	limit_wait(waiter, AFTER_KILL);
+	while (!is_late(waiter))
+		if (has_ended(waiter))
+			return true;
+	close(waiter->pidfd);
+	stuck = true;
+	return false;
+}
+
+/*
+ * Return false if the child is stuck. A signal to us is passed on, and a second one kills it. The
+ * user's command may take as long as it likes, unless the kernel has oopsed.
+ */
+static bool wait_for(struct waiter *waiter, bool is_helper)
+{
+	bool passed_on = false;
+
+	while (!has_ended(waiter)) {
+		if (waiter->nr_signals != nr_signals) {
+			waiter->nr_signals = nr_signals;
+			kill(waiter->child, SIGTERM);
+			if (passed_on || is_helper)
+				limit_wait(waiter, passed_on ? 0 : AFTER_SIGNAL);
+			passed_on = true;
+		}
+		if (kernel_oopsed())
+			limit_wait(waiter, AFTER_OOPS);
+		else if (is_helper && kernel_warned())
+			limit_wait(waiter, AFTER_WARNING);
+		if (is_late(waiter))
+			return kill_child(waiter);
+	}
+	return true;
+}
+
+/* Start the user's command. Return its pid, or 0 after a complaint. */
 pid_t child_start(char **command, bool stdout_is_taken)
 {
 	g_autoptr(GError) error = NULL;
@@ -57,25 +119,47 @@ pid_t child_start(char **command, bool stdout_is_taken)
 	return pid;
 }
 
-/* Wait for it. A signal to us is passed on, and a second one kills it. */
+/* Wait for the user's command, and complain if it failed. */
 bool child_succeeded(pid_t child, const char *name)
 {
-	bool passed_on = false;
-	int status;
+	struct waiter waiter;
 
 	if (!child)
 		return false;
-	do {
-		if (caught_signal)
-			kill(child, passed_on ? SIGKILL : SIGTERM);
-		passed_on = caught_signal;
-	} while (waitpid(child, &status, 0) < 0 && errno == EINTR);
-
+	waiter = waiter_for(child, 0);
+	if (!wait_for(&waiter, false)) {
+		complain("%s is stuck in the kernel, as pid %d", name, child);
+		return false;
+	}
 	if (caught_signal)
 		return true;
-	if (WIFSIGNALED(status))
-		complain("%s was ended by a signal: %s", name, strsignal(WTERMSIG(status)));
-	else if (status)
-		complain("%s failed with status %d", name, WEXITSTATUS(status));
-	return !status;
+	if (WIFSIGNALED(waiter.status))
+		complain("%s was ended by a signal: %s", name, strsignal(WTERMSIG(waiter.status)));
+	else if (waiter.status)
+		complain("%s failed with status %d", name, WEXITSTATUS(waiter.status));
+	return !waiter.status;
+}
+
+/*
+ * An oops kills the task that it happens in, and a hung driver blocks its caller for ever. So make
+ * such a call in a child. Return its result, from 0 to 255, or HELPER_KILLED or HELPER_STUCK.
+ */
+int run_in_helper(int (*call)(const void *arg), const void *arg)
+{
+	int nr_signals_before = nr_signals;
+	pid_t child = fork();
+	struct waiter waiter;
+
+	/* With no process to spare, taking the risk is better than leaving a module loaded. */
+	if (child < 0)
+		return call(arg);
+	if (!child) {
+		/* A stuck helper must not hold our locks, or a pipe that someone reads to its end. */
+		closefrom(0);
+		_exit(call(arg));
+	}
+	waiter = waiter_for(child, nr_signals_before);
+	if (!wait_for(&waiter, true))
+		return HELPER_STUCK;
+	return WIFEXITED(waiter.status) ? WEXITSTATUS(waiter.status) : HELPER_KILLED;
 }

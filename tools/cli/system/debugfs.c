@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finding a depot's files, and setting our modules' parameters. */
 #include <errno.h>
-#include <fcntl.h>
 #include <mntent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "frames.h"
-#include "system.h"
+#include "common/messages.h"
+#include "common/text.h"
+#include "system/debugfs.h"
+#include "system/modinfo.h"
 
 static char *root;
 
-/* SDEPOT_DEBUGFS names a copy of the folder, as from another machine. */
+/* Find our folder in debugfs, or the copy of it that SDEPOT_DEBUGFS names. */
 void need_debugfs(void)
 {
 	const struct mntent *mount;
@@ -82,7 +82,7 @@ static char *joined(GPtrArray *names)
 	return g_strjoinv(", ", (char **)names->pdata);
 }
 
-/* The name of a module's watch, or NULL. */
+/* Return the name of the depot of a module's watch, or NULL if there is none. */
 char *watch_named(const char *module)
 {
 	g_autoptr(GPtrArray) all = depots_with("verdict");
@@ -94,7 +94,10 @@ char *watch_named(const char *module)
 	return NULL;
 }
 
-/* The depot with @file that the user means: by its name, by its module's, or the only one. */
+/*
+ * Of the depots that have @file, find the one that the user means. @typed is its name or that of
+ * a watched module, and may be NULL if there is only one.
+ */
 char *depot_find(const char *typed, const char *file)
 {
 	g_autoptr(GPtrArray) all = depots_with(file);
@@ -120,25 +123,4 @@ char *depot_find(const char *typed, const char *file)
 	if (!watch)
 		fail("no %s is called '%s'; there is: %s", kind, name, joined(all));
 	return watch;
-}
-
-/* 0 or an errno. */
-int try_parameter(const char *module, const char *name, const char *value)
-{
-	g_autofree char *path = g_strdup_printf("/sys/module/%s/parameters/%s", module, name);
-	/* sysfs ignores a write of nothing. */
-	const char *text = *value ? value : "\n";
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	int err = fd < 0 || write(fd, text, strlen(text)) < 0 ? errno : 0;
-
-	close(fd);
-	return err;
-}
-
-void set_parameter(const char *module, const char *name, const char *value)
-{
-	int err = try_parameter(module, name, value);
-
-	if (err)
-		fail("%s refused %s=%s: %s; dmesg may say why", module, name, value, strerror(err));
 }

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Build ids and source lines, from sysfs and from modules' files. */
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-#include "frames.h"
-#include "system.h"
+#include "common/messages.h"
+#include "common/options.h"
+#include "common/text.h"
+#include "system/modinfo.h"
+#include "system/symbols.h"
 
 struct module_file {
-	Dwfl_Module *elf;	/* NULL if there is none, or it is not what is loaded */
-	GHashTable *starts;	/* of functions by name; NULL for a name that two have */
+	Dwfl_Module *elf;	/* NULL if there is no file, or another build is loaded */
+	GHashTable *starts;	/* function name -> address, or NULL if it is ambiguous */
 	char *build_id;
 };
 
@@ -76,6 +78,20 @@ void symbols_use_file(const char *module, const char *path)
 	module_named(module)->file = open_file(module, path);
 }
 
+/* Call this after the dump is read, so that it can tell if no frame is in the module of --ko. */
+void use_ko_option(void)
+{
+	unsigned int known = all_modules->len;
+	struct driver driver;
+
+	if (!options.ko)
+		return;
+	driver = driver_find(options.ko);
+	symbols_use_file(driver.name, driver.path);
+	if (all_modules->len > known)
+		complain("no stack has a frame in %s, the module of %s", driver.name, options.ko);
+}
+
 static struct module_file *file_of(struct module *module)
 {
 	if (!module->file) {
@@ -121,7 +137,7 @@ static GHashTable *index_functions(Dwfl_Module *elf)
 	return starts;
 }
 
-/* Of an inlined call such as kmalloc(), the line that the driver's author wrote. */
+/* For code inlined from a header, such as kmalloc(), find the line of the call in the .c file. */
 static void step_out_of_headers(Dwfl_Module *elf, Dwarf_Addr address, struct source_line *source)
 {
 	Dwarf_Addr bias;
@@ -156,6 +172,7 @@ struct source_line source_of(const struct frame *frame)
 	start = g_hash_table_lookup(file->starts, frame->function->name);
 	if (!start)
 		return source;
+	/* A frame is a return address: the call is the byte before. */
 	call = *start + frame->offset - 1;
 	source.file = dwfl_lineinfo(dwfl_module_getsrc(file->elf, call), NULL, &source.line, NULL,
 				    NULL, NULL);

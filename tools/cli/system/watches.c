@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The list of watched modules, and the commands that change it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,8 +6,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "frames.h"
-#include "system.h"
+#include "common/messages.h"
+#include "common/signals.h"
+#include "common/text.h"
+#include "system/debugfs.h"
+#include "system/kmsg.h"
+#include "system/loader.h"
+#include "system/parameters.h"
+#include "system/watches.h"
 
 #define WATCHER	"sdepot_watch"
 #define LIST	"/sys/module/" WATCHER "/parameters/modules"
@@ -31,14 +36,15 @@ bool is_watched(const char *module)
 	return false;
 }
 
-/* The list is written whole, so two of us take turns. 0 or an errno. */
+/* Return 0 or an errno. The lock stops two processes from overwriting each other's change. */
 static int change_list(const char *module, bool add)
 {
 	g_autoptr(GString) list = g_string_new(add ? module : "");
 	int lock = open(LIST, O_RDONLY | O_CLOEXEC), err;
 	g_auto(GStrv) names = NULL;
 
-	flock(lock, LOCK_EX);
+	while (flock(lock, LOCK_EX) && errno == EINTR)
+		;
 	names = watched();
 	for (char **name = names; *name; name++)
 		if (!same_name(*name, module))
@@ -50,14 +56,18 @@ static int change_list(const char *module, bool add)
 
 void watch_add(const char *module)
 {
-	int err;
+	int log, err;
 
 	load_ours(WATCHER);
+	stop_if_signalled();
+	log = kmsg_open();
 	err = change_list(module, true);
-	if (err)
-		fail("cannot watch %s: %s", module,
-		     err == E2BIG ? "32 modules are watched already" :
-				    g_strdup_printf("%s; dmesg may say why", strerror(err)));
+	if (err) {
+		stop_if_signalled();
+		fail("cannot watch %s: %s", module, err == E2BIG ?
+		     "32 modules are watched already" : kmsg_explain(log, WATCHER, err));
+	}
+	close(log);
 }
 
 bool watch_remove(const char *module, bool clear)
@@ -72,9 +82,12 @@ bool watch_remove(const char *module, bool clear)
 
 static const char *temporary;
 
-static void remove_temporary(void)
+/* End the watch of watch_until_exit(). */
+void watch_remove_temporary(void)
 {
-	watch_remove(temporary, true);
+	if (temporary && may_clean_up())
+		watch_remove(temporary, true);
+	temporary = NULL;
 }
 
 void watch_until_exit(const char *module)
@@ -84,43 +97,5 @@ void watch_until_exit(const char *module)
 		     module, module, module);
 	watch_add(module);
 	temporary = module;
-	atexit(remove_temporary);
-}
-
-int cmd_watch(void)
-{
-	need_debugfs();
-	unload_at_exit();
-	for (char **arg = options.args; *arg; arg++) {
-		g_autofree char *module = module_name_of(*arg);
-
-		watch_add(module);
-		keep_loaded();
-		if (!strcmp(module, "*"))
-			puts("Watching the whole kernel from now on.");
-		else if (is_loaded(watch_named(module) + strlen(WATCH_PREFIX)))
-			printf("Watching %s from now on.\n", module);
-		else
-			printf("Watching %s, which is not loaded yet.\n", module);
-	}
-	return 0;
-}
-
-int cmd_unwatch(void)
-{
-	for (char **arg = options.args; *arg; arg++) {
-		g_autofree char *depot = depot_find(*arg, "verdict");
-
-		if (!watch_remove(depot + strlen(WATCH_PREFIX), !options.keep))
-			return EXIT_ERROR;
-	}
-	return 0;
-}
-
-int cmd_mark(void)
-{
-	g_autofree char *depot = depot_find(options.args[0], "dump");
-
-	set_parameter("sdepot", "mark", depot);
-	return 0;
+	atexit(watch_remove_temporary);
 }

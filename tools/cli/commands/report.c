@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands/report.h"
+#include "common/options.h"
+#include "formats/profile.h"
+#include "formats/report_json.h"
+#include "formats/report_text.h"
+#include "system/debugfs.h"
+
+/* Print @report, save its sites in @profile unless that is NULL, and return the exit status. */
+int report_finish(const struct report *report, struct output *profile)
+{
+	if (options.json)
+		report_print_json(report);
+	else
+		report_print(report);
+	if (profile)
+		profile_write(profile, report->sites, true);
+	return report_status(report);
+}
+
+int cmd_report(void)
+{
+	g_autofree char *depot = depot_find(options.args[0], "dump");
+	GPtrArray *suppressions = suppressions_read(options.suppress);
+	struct output *profile = profile_beside_report();
+	struct report report = report_make(depot, suppressions);
+
+	return report_finish(&report, profile);
+}
