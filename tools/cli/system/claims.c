@@ -25,14 +25,18 @@ static int open_file(const char *name, const char *ending)
 	return fd;
 }
 
-/* Calls may nest, since an exit handler can run while the lock is held. */
-void claims_lock(void)
+/*
+ * Return false if a signal ended the wait. Calls may nest, since an exit handler can run while the
+ * lock is held.
+ */
+bool claims_lock(void)
 {
 	if (lock_fd < 0)
 		lock_fd = open_file("lock", "");
+	if (flock(lock_fd, LOCK_EX) && errno == EINTR)
+		return false;
 	lock_depth++;
-	while (flock(lock_fd, LOCK_EX) && errno == EINTR)
-		complain("waiting for another sdepot to finish loading or unloading a module");
+	return true;
 }
 
 void claims_unlock(void)

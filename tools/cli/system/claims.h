@@ -19,7 +19,7 @@ struct claim {
 	int fd;
 };
 
-void claims_lock(void);
+bool claims_lock(void);
 void claims_unlock(void);
 struct claim *claim_take(const char *module, bool exclusive);
 bool claim_is_last(const struct claim *claim);

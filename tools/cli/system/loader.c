@@ -122,6 +122,12 @@ static bool insert(struct kmod_module *module, const struct claim *claim, const 
 	return loaded;
 }
 
+static void lock_or_stop(void)
+{
+	while (!claims_lock())
+		stop_if_signalled();
+}
+
 static bool is_claimed(const char *name)
 {
 	for (GList *at = claims; at; at = at->next)
@@ -196,7 +202,7 @@ void load_ours(const char *name)
 	struct kmod_module *module;
 	struct utsname system;
 
-	claims_lock();
+	lock_or_stop();
 	if (is_loaded(name)) {
 		share_loaded(name);
 	} else {
@@ -214,7 +220,7 @@ void load_ours(const char *name)
 /* Call this before looking whether the driver is loaded, or the answer may not last. */
 void driver_claim(const struct driver *driver)
 {
-	claims_lock();
+	lock_or_stop();
 	driver_claimed = claim_take(driver->name, true);
 	claims_unlock();
 	if (!driver_claimed)
@@ -227,7 +233,7 @@ bool driver_load(const struct driver *driver, const char *parameters)
 {
 	bool ready;
 
-	claims_lock();
+	lock_or_stop();
 	ready = load_dependencies(driver->module);
 	claims_unlock();
 	return ready && insert(driver->module, driver_claimed, parameters);
@@ -295,8 +301,7 @@ void unload_temporary(void)
 	/* Without the lock, so that a driver whose exit hangs does not stop other runs. */
 	if (driver_claimed)
 		unload_if_temporary(driver_claimed);
-	if (claims) {
-		claims_lock();
+	if (claims && claims_lock()) {
 		for (GList *at = claims; at; at = at->next)
 			unload_if_temporary(at->data);
 		g_clear_list(&claims, (GDestroyNotify)claim_release);
