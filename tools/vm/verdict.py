@@ -12,7 +12,11 @@ BOOTED = "sdepot: booted"
 BOOT_TIMEOUT = 150
 END = "sdepot: end of job"
 ALARM = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|INFO: (possible|task|rcu|trying)"
-                   r"|general protection|kmemleak: \d+ new")
+                   r"|general protection|kmemleak: \d+ new|kernel BUG at|: [0-9a-f]{4,} \[#\d+\]")
+# A test prints this, and a regular expression, once for each alarming line that it causes on purpose.
+PLANTED = "# planted: "
+# At its end a guest repeats the alarming lines of its kernel's log, each after this.
+REPEATED = "sdepot: dmesg: "
 
 
 @dataclass
@@ -57,12 +61,29 @@ def run(argv: list[str], timeout: int, echo: bool = True, boots: bool = False) -
     return lines
 
 
+def unplanted_alarms(lines: list[str]) -> list[str]:
+    """Each announcement excuses one line on the console and one repeated line, and must be used."""
+    planted = [line.removeprefix(PLANTED) for line in lines if line.startswith(PLANTED)]
+    on_console, in_log = list(range(len(planted))), list(range(len(planted)))
+    failures = []
+    for line in lines:
+        if ALARM.search(line) and not line.startswith(PLANTED):
+            unused = in_log if line.startswith(REPEATED) else on_console
+            excuses = [n for n in unused if re.search(planted[n], line)]
+            if excuses:
+                unused.remove(excuses[0])
+            else:
+                failures.append(line.strip())
+    return failures + [f"the kernel never logged the planted {planted[n]}"
+                       for n in on_console if n in in_log]
+
+
 def judge(lines: list[str], needs_tests: bool = True) -> Verdict:
-    verdict = Verdict()
+    verdict = Verdict(failures=unplanted_alarms(lines))
     # KUnit closes each suite with an unindented line of its own, which is no test.
     nested = any(re.match(r"\s+(not )?ok \d", line) for line in lines)
     for line in lines:
-        if ALARM.search(line) or re.match(r"\s*not ok\b", line):
+        if re.match(r"\s*not ok\b", line):
             verdict.failures.append(line.strip())
         elif re.match(r"\s+ok \d|ok -" if nested else r"ok\b", line):
             if "# SKIP" in line:
