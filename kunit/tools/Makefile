@@ -3,7 +3,7 @@
 TOP := ../..
 CLI := $(TOP)/tools/cli
 OUT := $(TOP)/build/cli-tests
-PARTS := $(filter-out %/main.c,$(wildcard $(CLI)/*.c)) $(TOP)/build/cli/profile.pb-c.c
+PARTS := $(wildcard $(CLI)/*/*.c) $(TOP)/build/cli/profile.pb-c.c
 FLAGS = -g -I$(CLI) $(shell $(MAKE) -s --no-print-directory -C $(CLI) flags)
 FUZZ_RUNS ?= 30000
 
@@ -11,16 +11,26 @@ FUZZ_RUNS ?= 30000
 fuzz: $(OUT)/fuzz
 	cd $(OUT) && ASAN_OPTIONS=detect_leaks=0:quarantine_size_mb=16 setarch -R ./fuzz -seed=1 \
 		-runs=$(FUZZ_RUNS) -max_len=400 -len_control=0 -dict=$(CURDIR)/fuzz.dict 2>log || { tail -n 60 log; exit 1; }
-	echo "ok - $(FUZZ_RUNS) fuzzed dumps, suppressions and event streams"
+	echo "ok - $(FUZZ_RUNS) fuzzed dumps, suppressions, logs and event streams"
 
 replay: $(OUT)/replay
+
+# Tests that need no guest.
+offline: $(OUT)/incidents
+	$(OUT)/incidents
+	./released.py
+
+$(OUT)/incidents: incidents.c $(addprefix $(TOP)/build/cli/,system/incidents.o system/kmsg.o \
+		common/messages.o common/text.o)
+	mkdir -p $(OUT)
+	$(CC) -Wall -Werror $^ $(FLAGS) -o $@
 
 $(OUT)/fuzz: COMPILE := clang -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	-Wl,--wrap=output_write,--wrap=json_open
 $(OUT)/replay: COMPILE := cc -O2 -Wno-psabi
 
-$(OUT)/%: %.c $(wildcard $(CLI)/*.[ch])
+$(OUT)/%: %.c $(wildcard $(CLI)/*/*.[ch])
 	mkdir -p $(OUT)
 	$(COMPILE) $< $(PARTS) $(FLAGS) -o $@
 
-.PHONY: fuzz replay
+.PHONY: fuzz replay offline

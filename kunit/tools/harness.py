@@ -20,16 +20,20 @@ def stats(path):
     return {key: int(value) for key, value in (line.split(": ") for line in open(path))}
 
 
+def run_here(*tests):
+    for test in tests:
+        try:
+            test()
+            print("ok -", test.__name__, flush=True)
+        except Exception:
+            traceback.print_exc()
+            print("not ok -", test.__name__, flush=True)
+
+
 def run_tests(*tests):
     """In a fresh folder that holds the tar file which the command line names."""
     archive = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
         output("tar", "-xzf", archive, "-C", folder)
         os.chdir(folder)
-        for test in tests:
-            try:
-                test()
-                print("ok -", test.__name__, flush=True)
-            except Exception:
-                traceback.print_exc()
-                print("not ok -", test.__name__, flush=True)
+        run_here(*tests)
