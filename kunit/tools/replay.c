@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Write argv[1] made-up allocations as NetTrace. None is freed, and every tenth has a new stack. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
