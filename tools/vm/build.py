@@ -39,8 +39,8 @@ def mirror(into: Path, edit: Edit | None) -> None:
 
 
 def kbuild(kernel: Kernel, title: str, folder: Path, *args: str) -> str:
-    return step(f"{title} for {kernel.name}", "make", "-s", JOBS, "-C", kernel.kdir, f"M={folder}",
-                *kernel.arch.make, "KCFLAGS=-Werror", *args)
+    return step(f"{title} for {kernel.name}", *kernel.make, "-s", JOBS, "-C", kernel.kdir, f"M={folder}",
+                "KCFLAGS=-Werror", *args)
 
 
 def tool() -> Path:

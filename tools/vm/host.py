@@ -2,6 +2,8 @@
 """The machine that runs the guests: its packages, its cache and long commands."""
 
 import os
+import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -10,6 +12,7 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("SDEPOT_CACHE") or Path.home() / ".cache/sdepot").resolve()
+RELEASE = platform.freedesktop_os_release()["VERSION_CODENAME"]
 JOBS = f"-j{os.cpu_count()}"
 
 # Kbuild must not inherit the flags of the make that started us.
@@ -46,40 +49,59 @@ def step(title: str, *argv: str | Path, cwd: Path | None = None) -> str:
     return text
 
 
+def apt_get(title: str, *args: str) -> None:
+    sudo = ["sudo"] if os.geteuid() else []
+    if sudo:
+        print("With sudo:", title, flush=True)
+        subprocess.run(["sudo", "-v"], check=True)
+    step(title, *sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", *args)
+
+
+def update_lists() -> None:
+    apt_get("updating the package lists", "update")
+
+
 def install(*packages: str) -> None:
     """Install the Debian packages that are missing. Kernels never come this way."""
-    rows = output("dpkg-query", "-W", "-f", "${db:Status-Status} ${Package}\n").splitlines()
-    missing = [name for name in packages if f"installed {name}" not in rows]
-    if not missing:
-        return
-    apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
-    if os.geteuid():
-        print("Installing with sudo:", *missing, flush=True)
-        subprocess.run(["sudo", "-v"], check=True)
-        apt.insert(0, "sudo")
-    step("updating the package lists", *apt, "update")
-    step("installing " + " ".join(missing), *apt, "install", "-y", "--no-install-recommends",
-         *missing)
+    rows = output("dpkg-query", "-W", "-f", "${db:Status-Status} ${Package}, ${Provides}\n").splitlines()
+    present = {name.split()[0] for row in rows if row.startswith("installed ")
+               for name in row.removeprefix("installed ").split(",") if name.strip()}
+    if missing := [name for name in packages if name not in present]:
+        update_lists()
+        apt_get("installing " + " ".join(missing), "install", "-y", "--no-install-recommends", *missing)
+
+
+def mirror(label: str) -> list[str]:
+    return output("apt-get", "indextargets", "--format", "$(REPO_URI)", f"Label: {label}").split()
+
+
+def sources(suite: str) -> str:
+    """The lines for apt that give a suite, on top of its release, from this machine's mirror."""
+    if not mirror("Debian"):
+        update_lists()
+    release, main = suite.partition("-")[0], mirror("Debian")[0]
+    security = (*mirror("Debian-Security"), main.rstrip("/") + "-security")[0]
+    return "".join(f"deb {uri} {name} main\n" for name, uri in
+                   {release: main, f"{release}-security": security, suite: main}.items())
 
 
 class Archive:
-    """Debian's archive, seen through an apt state of our own. It only ever unpacks."""
+    """A suite of Debian's archive, seen through an apt state of our own. It only ever unpacks."""
 
-    def __init__(self, arch: str = "amd64", suite: str = "") -> None:
-        state = CACHE / "apt" / f"{suite or 'system'}-{arch}"
+    def __init__(self, suite: str = RELEASE, arch: str = "amd64") -> None:
+        state = CACHE / "apt" / f"{suite}-{arch}"
         (state / "partial").mkdir(parents=True, exist_ok=True)
-        options = [f"Dir::State::Lists={state}", "Dir::State::status=/dev/null",
-                   "Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=",
-                   f"APT::Architecture={arch}", f"APT::Architectures={arch}",
-                   "APT::Sandbox::User=root"]
-        if suite:
-            mirror = output("apt-get", "indextargets", "--format", "$(REPO_URI)",
-                            "Label: Debian").split()[0]
-            sources = state.with_suffix(".list")
-            sources.write_text(f"deb {mirror} {suite} main\n")
-            options += [f"Dir::Etc::SourceList={sources}", "Dir::Etc::SourceParts=-"]
-        self.options = [f"-o{option}" for option in options]
+        (state.parent / f"{state.name}.list").write_text(sources(suite))
+        self.options = [f"-o{option}" for option in (
+            f"Dir::State::Lists={state}", "Dir::State::status=/dev/null", "Dir::Cache::pkgcache=",
+            "Dir::Cache::srcpkgcache=", f"APT::Architecture={arch}", f"APT::Architectures={arch}",
+            f"Dir::Etc::SourceList={state}.list", "Dir::Etc::SourceParts=-", "APT::Sandbox::User=root")]
         step("reading Debian's package lists", "apt-get", *self.options, "update")
+        if suite.endswith("-backports"):
+            self.options += ["-t", suite]
+
+    def names(self, prefix: str) -> list[str]:
+        return output("apt-cache", *self.options, "pkgnames", prefix).split()
 
     def depends(self, package: str, prefix: str) -> list[str]:
         """The dependencies of a package whose names start with prefix."""
@@ -87,10 +109,14 @@ class Archive:
         names = [row.split()[-1].strip("<>") for row in rows if "Depends:" in row]
         return [name for name in names if name.startswith(prefix)]
 
+    def closure(self, *packages: str) -> list[str]:
+        """The packages, and all that they need on an empty machine."""
+        plan = output("apt-get", *self.options, "--simulate", "--no-install-recommends", "install",
+                      *packages)
+        return re.findall(r"^Inst (\S+)", plan, re.M)
+
     def unpack(self, into: Path, *packages: str) -> None:
         into.mkdir(parents=True, exist_ok=True)
         step("downloading " + packages[0], "apt-get", *self.options, "download", *packages,
              cwd=into)
-        for deb in into.glob("*.deb"):
-            step("unpacking " + deb.name, "dpkg", "-x", deb, into)
-            deb.unlink()
+        step("unpacking", "sh", "-ec", 'for deb in *.deb; do dpkg -x "$deb" .; rm "$deb"; done', cwd=into)
