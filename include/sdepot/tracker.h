@@ -16,6 +16,57 @@ struct seq_file;
 /* One frame more than a depot stores, so that a save can count the cut. */
 #define SDEPOT_STACK_ROOM (SDEPOT_MAX_FRAMES + 1U)
 
+/* Values that no code can have, and that are too large for a label of the tracer. */
+#define SDEPOT_TAG_BASE		0x5d7a0000UL
+#define SDEPOT_TAG_HIDDEN	0x10000UL
+
+/**
+ * sdepot_tag_frame() - A first frame that holds what a tracker knew when it saved the stack.
+ * @value: Any. The frame's text is ``(tag 0xVALUE)``.
+ * @hidden: The text is ``(hidden 0xVALUE)``. Reports take the stack for nested without a
+ *	call to &sdepot_tracker.classify, except in an entry that has a finding.
+ *
+ * Return: The frame.
+ */
+static inline unsigned long sdepot_tag_frame(u16 value, bool hidden)
+{
+	return SDEPOT_TAG_BASE | (hidden ? SDEPOT_TAG_HIDDEN : 0) | value;
+}
+
+static inline u16 sdepot_tag_value(unsigned long frame)
+{
+	return frame;
+}
+
+static inline bool sdepot_is_tag(unsigned long frame)
+{
+	return frame - SDEPOT_TAG_BASE < 2 * SDEPOT_TAG_HIDDEN;
+}
+
+/**
+ * struct sdepot_entry_info - One entry of a ledger.
+ * @size: In bytes, or a note's value.
+ * @recorded: When it was added, by ktime_get_mono_fast_ns(); 0 for a note.
+ * @site: Its stack, in the ledger's depot.
+ */
+struct sdepot_entry_info {
+	size_t size;
+	u64 recorded;
+	sdepot_id_t site;
+};
+
+/**
+ * struct sdepot_finding - What a tracker has found out about one entry, beyond its stack.
+ * @class: An &enum sdepot_class, in place of the stack's, unless that is nested.
+ * @related: Stacks that @note names, or 0. ``dump`` includes them.
+ * @note: ``key=value`` words for the entry's row, with one space between.
+ */
+struct sdepot_finding {
+	u32 class;
+	sdepot_id_t related[2];
+	char note[180];
+};
+
 /**
  * struct sdepot_origin - How a tracker classifies a stack.
  * @class: An &enum sdepot_class.
@@ -29,18 +80,22 @@ struct sdepot_origin {
 };
 
 /**
- * struct sdepot_tracker - A tracker's part in reports. Both calls may sleep.
+ * struct sdepot_tracker - A tracker's part in reports. All calls may sleep.
  * @allocators: Names of one word each. The first is for an unknown stack.
  * @classify: Judge a stack by its text from sdepot_snprint(), which it may change. It is
  *	called when a report first needs the answer, and never by an allocation.
  * @show_stats: Add ``key: integer`` lines to the ledger's own.
  * @owner: Its module, which stays loaded while the ledger has an observer.
+ * @examine: Optional. For a live entry, fill in a zeroed finding and return true, or return
+ *	false. A report has a row for each different finding of a stack.
  */
 struct sdepot_tracker {
 	const char * const *allocators;
 	struct sdepot_origin (*classify)(const struct sdepot_tracker *tracker, char *text);
 	void (*show_stats)(const struct sdepot_tracker *tracker, struct seq_file *seq);
 	struct module *owner;
+	bool (*examine)(const struct sdepot_tracker *tracker, unsigned long key,
+			const struct sdepot_entry_info *entry, struct sdepot_finding *finding);
 };
 
 /**
@@ -100,6 +155,8 @@ void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t s
 void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key, size_t value);
 ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ssize_t delta);
 bool sdepot_ledger_remove(struct sdepot_ledger *ledger, unsigned long key);
+int sdepot_ledger_lookup(struct sdepot_ledger *ledger, unsigned long key,
+			 struct sdepot_entry_info *info);
 int sdepot_ledger_class(struct sdepot_ledger *ledger, unsigned long key);
 void sdepot_ledger_for_each(struct sdepot_ledger *ledger,
 			    void (*fn)(void *data, unsigned long key, size_t size), void *data);

@@ -9,7 +9,9 @@
 #include <linux/ctype.h>
 #include <linux/module.h>
 #include <linux/xarray.h>
+#include <sdepot/tracker.h>
 
+#include "../modules.h"
 #include "names.h"
 #include "registry.h"
 
@@ -36,12 +38,54 @@ static bool is_bpf_text(const char *name)
 	return len && isdigit(name[len]);
 }
 
+/* kallsyms gives a function that has lost its symbol the name of the one before it. */
+static bool has_symbol(const struct module *mod, unsigned long addr)
+{
+	const struct mod_kallsyms *table = rcu_dereference_raw(mod->kallsyms);
+	const Elf_Sym *sym, *nearest = NULL;
+
+	for (sym = table->symtab + 1; sym < table->symtab + table->num_symtab; sym++) {
+		if (sym->st_shndx == SHN_UNDEF || !table->strtab[sym->st_name] || sym->st_value > addr)
+			continue;
+		if (addr - sym->st_value < sym->st_size)
+			return true;
+		if (!nearest || sym->st_value > nearest->st_value)
+			nearest = sym;
+	}
+	/* Assembly may give a function no size. */
+	return nearest && !nearest->st_size && ELF_ST_TYPE(nearest->st_info) == STT_FUNC;
+}
+
+/* In a stripped module, the whole text stands for the function. */
+static void name_if_stripped(unsigned long addr, char name[KSYM_SYMBOL_LEN])
+{
+	const struct module *mod;
+
+	rcu_read_lock();
+	sdepot_for_each_module(mod) {
+		bool in_init = range_has(module_init_text(mod), addr - 1);
+		struct sdepot_range text = in_init ? module_init_text(mod) : module_region(mod, 0);
+
+		if (range_has(text, addr - 1) && !has_symbol(mod, addr - 1))
+			snprintf(name, KSYM_SYMBOL_LEN, "%s%s+%#lx/%#lx [%s]", mod->name,
+				 in_init ? ".init" : "", addr - text.start, text.size, mod->name);
+	}
+	rcu_read_unlock();
+}
+
 /* The name of whatever is at @addr now. */
 static void symbolize(unsigned long addr, char name[KSYM_SYMBOL_LEN])
 {
 	char *c;
 
+	if (sdepot_is_tag(addr)) {
+		snprintf(name, KSYM_SYMBOL_LEN, "(%s 0x%x)",
+			 addr & SDEPOT_TAG_HIDDEN ? SDEPOT_HIDDEN_WORD : "tag", sdepot_tag_value(addr));
+		return;
+	}
 	snprintf(name, KSYM_SYMBOL_LEN, "%pB", (void *)addr);
+	if (str_has_prefix(name, "0x") || strchr(name, '['))
+		name_if_stripped(addr, name);
 	/* A module chooses its own names, and each must stay one line of text. */
 	for (c = name; *c; c++)
 		if (iscntrl(*c) || !isascii(*c))

@@ -7,6 +7,7 @@
 #include "../depot/depot.h"
 
 #define SDEPOT_UNLOADED_MARK	"(unloaded) "
+#define SDEPOT_HIDDEN_WORD	"hidden"	/* in the text of a hidden tag */
 #define SDEPOT_NAME_LEN		(sizeof(SDEPOT_UNLOADED_MARK) + KSYM_SYMBOL_LEN)
 
 void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SDEPOT_NAME_LEN]);

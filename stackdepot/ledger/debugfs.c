@@ -86,9 +86,13 @@ static void rows_stop(struct seq_file *seq, void *row)
 {
 }
 
-static void show_frames(struct seq_file *seq, sdepot_id_t id, unsigned int skip)
+/* End the row's first line with any finding, after @separator, and show its stack. */
+static void show_rest(struct seq_file *seq, const struct sdepot_row *row, const char *separator)
 {
-	if (sdepot_seq_print(seq, ledger_of(seq)->depot, id, skip))
+	if (row->finding && *row->finding->note)
+		seq_printf(seq, "%s%s", separator, row->finding->note);
+	seq_putc(seq, '\n');
+	if (sdepot_seq_print(seq, ledger_of(seq)->depot, row->id, row->origin.skip))
 		seq_puts(seq, "  (unknown stack)\n");
 	seq_putc(seq, '\n');
 }
@@ -104,9 +108,9 @@ static int allocs_show(struct seq_file *seq, void *at)
 	if (ledger->tracker)
 		seq_printf(seq, " (%s, %s)", class_names[row->origin.class],
 			   allocator_of(ledger, row));
-	seq_printf(seq, ", oldest %llu ms; %llu bytes in %llu ever; id %u\n", age_ms(seq, row),
+	seq_printf(seq, ", oldest %llu ms; %llu bytes in %llu ever; id %u", age_ms(seq, row),
 		   row->total.bytes, row->total.allocs, row->id);
-	show_frames(seq, row->id, row->origin.skip);
+	show_rest(seq, row, "; ");
 	return 0;
 }
 
@@ -123,11 +127,11 @@ static int dump_show(struct seq_file *seq, void *at)
 		seq_putc(seq, '\n');
 		return 0;
 	}
-	seq_printf(seq, "site %u %s %s %llu %llu %llu %llu %llu %llu %llu\n", row->id,
+	seq_printf(seq, "site %u %s %s %llu %llu %llu %llu %llu %llu %llu", row->id,
 		   class_names[row->origin.class], allocator_of(ledger, row), row->live.allocs,
 		   row->live.bytes, row->since_mark.allocs, row->since_mark.bytes,
 		   row->total.allocs, row->total.bytes, age_ms(seq, row));
-	show_frames(seq, row->id, row->origin.skip);
+	show_rest(seq, row, " ");
 	return 0;
 }
 

@@ -205,6 +205,28 @@ ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ss
 EXPORT_SYMBOL_GPL(sdepot_ledger_adjust);
 
 /**
+ * sdepot_ledger_lookup() - Read an entry or a note.
+ * @ledger: The ledger.
+ * @key: Names it.
+ * @info: Filled in.
+ *
+ * Context: Any.
+ * Return: 0 or -ENOENT.
+ */
+int sdepot_ledger_lookup(struct sdepot_ledger *ledger, unsigned long key,
+			 struct sdepot_entry_info *info)
+{
+	const struct sdepot_entry *entry = sdepot_map_find(&ledger->live, key);
+	struct sdepot_value value;
+
+	if (!entry || !sdepot_map_read(entry, &value) || value.key != key)
+		return -ENOENT;
+	*info = (struct sdepot_entry_info){ value.size, value.word, value.tag };
+	return 0;
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_lookup);
+
+/**
  * sdepot_ledger_remove() - Remove an entry, if there is one.
  * @ledger: The ledger.
  * @key: Names it.

@@ -2,6 +2,7 @@
 /* A ledger's observer. Either side may end the link first, under the registry's lock. */
 #include <linux/module.h>
 
+#include "../front/names.h"
 #include "../front/registry.h"
 #include "lookup.h"
 #include "observer.h"
@@ -81,6 +82,8 @@ struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, 
 {
 	struct sdepot_origin origin = {};
 
+	if (str_has_prefix(skip_spaces(text), "(" SDEPOT_HIDDEN_WORD))
+		return (struct sdepot_origin){ .class = SDEPOT_NESTED, .skip = 1 };
 	mutex_lock(&sdepot_registry_lock);
 	if (observer->ledger)
 		origin = observer->ledger->tracker->classify(observer->ledger->tracker, text);

@@ -43,16 +43,98 @@ static struct sdepot_row *row_for(struct sdepot_report *report, sdepot_id_t id)
 	return row;
 }
 
+static struct sdepot_row *row_for_finding(struct sdepot_report *report, struct sdepot_row *plain,
+					  const struct sdepot_finding *finding)
+{
+	struct sdepot_row *row;
+	size_t i;
+
+	for (row = plain->next; row; row = row->next)
+		if (!memcmp(row->finding, finding, sizeof(*finding)))
+			return row;
+	for (i = 0; i < ARRAY_SIZE(finding->related); i++) {
+		row = finding->related[i] ? row_for(report, finding->related[i]) : plain;
+		if (!row)
+			return NULL;
+		row->is_related |= finding->related[i];
+	}
+	row = kmalloc(sizeof(*row) + sizeof(*finding), GFP_KERNEL);
+	if (!row)
+		return NULL;
+	*row = (struct sdepot_row){
+		.id = plain->id, .oldest = report->time, .next = plain->next,
+		.finding = memcpy(row + 1, finding, sizeof(*finding)),
+	};
+	plain->next = row;
+	report->nr_rows++;
+	return row;
+}
+
+static struct sdepot_row *row_for_entry(struct sdepot_report *report,
+					const struct sdepot_tracker *tracker,
+					const struct sdepot_value *entry)
+{
+	const struct sdepot_entry_info info = { entry->size, entry->word, entry->tag };
+	struct sdepot_row *row = row_for(report, entry->tag);
+	struct sdepot_finding finding;
+
+	if (!row || !row->id || !tracker || !tracker->examine)
+		return row;
+	memset(&finding, 0, sizeof(finding));
+	return tracker->examine(tracker, entry->key, &info, &finding) ?
+		       row_for_finding(report, row, &finding) : row;
+}
+
+static struct sdepot_origin ask_tracker(struct sdepot_ledger *ledger, sdepot_id_t id, char *text)
+{
+	/* A reclaimed stack has no live entries, so hide its row. */
+	if (sdepot_snprint(ledger->depot, id, text, SDEPOT_MAX_TEXT) < 0)
+		return (struct sdepot_origin){ SDEPOT_NESTED };
+	return ledger->tracker->classify(ledger->tracker, text);
+}
+
+static bool is_hidden(struct sdepot_ledger *ledger, sdepot_id_t id)
+{
+	unsigned long first;
+
+	return sdepot_fetch(ledger->depot, id, &first, 1) == 1 && sdepot_is_tag(first) &&
+	       first & SDEPOT_TAG_HIDDEN;
+}
+
 static void classify(struct sdepot_ledger *ledger, struct sdepot_row *row, char *text)
 {
 	if (row->classified || !ledger->tracker || !row->id)
 		return;
 	row->classified = true;
-	/* A reclaimed stack has no live entries, so hide its row. */
-	if (sdepot_snprint(ledger->depot, row->id, text, SDEPOT_MAX_TEXT) < 0)
+	if (is_hidden(ledger, row->id))
 		row->origin.class = SDEPOT_NESTED;
 	else
-		row->origin = ledger->tracker->classify(ledger->tracker, text);
+		row->origin = ask_tracker(ledger, row->id, text);
+}
+
+/* Give the rows with findings their origin, and have @plain show if a finding names it. */
+static void classify_findings(struct sdepot_ledger *ledger, struct sdepot_row *plain, char *text)
+{
+	struct sdepot_origin origin = plain->origin;
+	struct sdepot_row *row;
+
+	if (!plain->next && !plain->is_related)
+		return;
+	if (is_hidden(ledger, plain->id))
+		origin = ask_tracker(ledger, plain->id, text);
+	for (row = plain->next; row; row = row->next) {
+		row->origin = origin;
+		if (origin.class != SDEPOT_NESTED)
+			row->origin.class = row->finding->class;
+	}
+	if (plain->origin.class == SDEPOT_NESTED && plain->is_related) {
+		*plain = (struct sdepot_row){ plain->id, origin, .oldest = plain->oldest,
+					      .is_related = true, .next = plain->next };
+		plain->origin.class = SDEPOT_CACHED;
+	} else if (plain->origin.class != SDEPOT_NESTED && plain->next && !plain->live.allocs) {
+		swap(plain->total, plain->next->total);
+		plain->is_related = false;
+	}
 }
 
 static int count_live(struct sdepot_report *report, struct sdepot_ledger *ledger, bool only_new)
@@ -68,7 +150,7 @@ static int count_live(struct sdepot_report *report, struct sdepot_ledger *ledger
 		if (!sdepot_map_read(sdepot_map_entry(&ledger->live, n), &entry) || !entry.word ||
 		    (only_new && entry.word < mark))
 			continue;
-		row = row_for(report, entry.tag);
+		row = row_for_entry(report, ledger->tracker, &entry);
 		if (!row)
 			return -ENOMEM;
 		add(&row->live, 1, entry.size);
@@ -125,6 +207,21 @@ static int largest_first(const void *left, const void *right)
 	return a->id < b->id ? -1 : a->id > b->id;
 }
 
+static void add_row(struct sdepot_report *report, struct sdepot_row *row, enum sdepot_rows which)
+{
+	struct sdepot_ledger_stats *stats = &report->stats;
+
+	if (row->origin.class == SDEPOT_NESTED)
+		return;
+	add(&stats->live[row->origin.class], row->live.allocs, row->live.bytes);
+	add(&stats->total, row->total.allocs, row->total.bytes);
+	if (!row->id)
+		stats->unknown = row->live;
+	if (which == SDEPOT_ROWS_ALL ? row->live.allocs || row->total.allocs || row->is_related :
+				       which != SDEPOT_ROWS_NONE && row->live.allocs)
+		report->rows[report->nr_rows++] = row;
+}
+
 static int sum_up(struct sdepot_report *report, struct sdepot_ledger *ledger,
 		  enum sdepot_rows which, char *text)
 {
@@ -139,15 +236,9 @@ static int sum_up(struct sdepot_report *report, struct sdepot_ledger *ledger,
 	xa_for_each(&report->by_id, id, row) {
 		cond_resched();
 		classify(ledger, row, text);
-		if (row->origin.class == SDEPOT_NESTED)
-			continue;
-		add(&stats->live[row->origin.class], row->live.allocs, row->live.bytes);
-		add(&stats->total, row->total.allocs, row->total.bytes);
-		if (!id)
-			stats->unknown = row->live;
-		if (which == SDEPOT_ROWS_ALL ? row->live.allocs || row->total.allocs :
-					       which != SDEPOT_ROWS_NONE && row->live.allocs)
-			report->rows[report->nr_rows++] = row;
+		classify_findings(ledger, row, text);
+		for (; row; row = row->next)
+			add_row(report, row, which);
 	}
 	sort(report->rows, report->nr_rows, sizeof(row), largest_first, NULL);
 
@@ -178,11 +269,14 @@ int sdepot_report_make(struct sdepot_report *report, struct sdepot_ledger *ledge
 
 void sdepot_report_free(struct sdepot_report *report)
 {
-	struct sdepot_row *row;
+	struct sdepot_row *row, *next;
 	unsigned long id;
 
 	xa_for_each(&report->by_id, id, row) {
-		kfree(row);
+		for (; row; row = next) {
+			next = row->next;
+			kfree(row);
+		}
 		cond_resched();
 	}
 	xa_destroy(&report->by_id);

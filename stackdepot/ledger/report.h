@@ -13,6 +13,10 @@ struct sdepot_row {
 	bool classified;
 	struct sdepot_amount live, since_mark, total;
 	u64 oldest;		/* when the oldest entry in @live was added */
+	bool is_related;	/* a finding names this stack */
+	/* The row in the report's xarray has no finding, and leads to those of its stack that do. */
+	struct sdepot_row *next;
+	struct sdepot_finding *finding;
 };
 
 enum sdepot_rows {

@@ -1,187 +1,234 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From the allocators' events to the ledgers, in any context and under any lock. All
- * layers are recorded, each under keys of its own; rules.c later hides the inner ones.
- * It knows a stack's allocator by which took_*() is its first frame.
+ * Unwinding is most of what an event costs, so it is done only where the stack can matter:
+ * inside a call into a watched module, or for a watch that records everything.
  */
-#include <linux/idr.h>
-#include <linux/mm.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
-#include "watch.h"
+#include "events.h"
+#include "tail_calls.h"
 
-/* Notes that the page @pfn has left a block of @order that is otherwise still live. */
-static unsigned long hole_key(unsigned long pfn, unsigned int order)
+#define MAX_ANCESTORS 32
+
+static __always_inline bool needs_every_stack(const struct watch *watch)
 {
-	return block_key(pfn, order) | 4;
+	const struct module *mod = READ_ONCE(watch->mod);
+
+	return READ_ONCE(watch->records_all) || READ_ONCE(watch->unwinds_all) ||
+	       test_bit((unsigned int)current->pid % WATCH_TASK_BITS, watch->tasks_inside) ||
+	       (mod && READ_ONCE(mod->state) == MODULE_STATE_GOING);
 }
 
-static bool on_stack(const struct watch *watch, const unsigned long *frames, unsigned int nr)
+static __always_inline bool may_be_recorded(void)
 {
-	/* A driver is mostly near the allocator. */
-	while (nr--)
-		if (watch_owns(watch, *frames++))
+	const struct open_call *call = innermost_open_call();
+	const struct watch *watch;
+
+	if (unlikely(call) && call->kind != CALL_OTHER)
+		return call->kind != CALL_ENCLOSES;
+	for_each_active_watch(watch)
+		if (unlikely(needs_every_stack(watch)))
+			return true;
+	/* A call into a module gets no return hook in an NMI. */
+	return unlikely(call) || unlikely(in_nmi());
+}
+
+/* Whether any watch might record an allocation that is made here and now. */
+bool event_may_be_recorded(void)
+{
+	bool may;
+
+	rcu_read_lock_sched_notrace();
+	may = may_be_recorded();
+	rcu_read_unlock_sched_notrace();
+	return may;
+}
+
+/* The place of the module's innermost frame, or 0. The first frame is always our own. */
+static unsigned int depth_of_driver(const struct watch *watch, const unsigned long *frames,
+				    unsigned int nr)
+{
+	unsigned int i;
+
+	for (i = 1; i < min(nr, SDEPOT_MAX_FRAMES + 0U); i++)
+		if (watch_owns(watch, frames[i]))
+			return i;
+	return 0;
+}
+
+static bool any_watch_owns(unsigned long ip)
+{
+	const struct watch *watch;
+
+	for_each_active_watch(watch)
+		if (watch_owns(watch, ip))
 			return true;
 	return false;
 }
 
-struct event {
-	unsigned long key;
-	size_t size;
-	unsigned long page_order;	/* as a bit */
-	bool may_repeat;
-	unsigned long traced;		/* the function whose ftrace hook this is, or 0 */
-};
-
-/* ftrace's own frames can be in a trampoline, which has no lasting name. The first is ours. */
-static unsigned int drop_ftrace(unsigned long *frames, unsigned int nr, unsigned long traced)
+/*
+ * Return how many frames of our hooks to drop. One stays, as room for the tag. After a return
+ * hook, the function that has returned takes the place of the trampoline.
+ */
+static unsigned int drop_hooks(unsigned long *frames, unsigned int nr, const struct open_call *call)
 {
+	const struct sdepot_range ours = module_region(THIS_MODULE, 0);
 	unsigned int i;
 
-	for (i = 1; i < nr; i++) {
-		if (frames[i] - traced <= 2 * sizeof(long)) {
-			memmove(frames + 1, frames + i, (nr - i) * sizeof(*frames));
-			return nr - i + 1;
+	for (i = 2; call && i < nr; i++) {
+		if (frames[i] == call->returns_to || any_watch_owns(frames[i])) {
+			frames[i - 1] = call->function;
+			return i - 2;
 		}
 	}
-	return nr;
+	for (i = 1; i < nr && range_has(ours, frames[i]); i++)
+		;
+	return i - 1;
+}
+
+static bool in_command(const struct watch *watch)
+{
+	const struct task_struct *task = current;
+	int i;
+
+	for (i = 0; i < MAX_ANCESTORS && in_task() && task->pid; i++) {
+		if (task->tgid == watch->command)
+			return true;
+		task = rcu_dereference_sched(task->real_parent);
+	}
+	return false;
+}
+
+/* Someone else has been given the address of a live entry, so its free went unseen. */
+static __always_inline void drop_stale_entry(struct watch *watch, const struct allocation *new)
+{
+	if (!new->may_repeat && unlikely(sdepot_ledger_remove(watch->ledger, new->key)))
+		atomic_long_inc(&watch->missed);
 }
 
 static void record(void *data, unsigned long *frames, unsigned int nr)
 {
-	const struct event *event = data;
+	const struct allocation *new = data;
+	unsigned int dropped;
 	struct watch *watch;
 
-	nr = tailcalls_restore(frames, nr);
-	if (unlikely(event->traced))
-		nr = drop_ftrace(frames, nr, event->traced);
-	else if (event->size == sizeof(struct ida_bitmap) || event->size == sizeof(struct xa_node))
-		nr = tailcalls_restore_ida_user(frames, nr);
+	nr = tail_calls_restore(frames, nr);
+	dropped = drop_hooks(frames, nr, new->call);
+	frames += dropped;
+	nr -= dropped;
+
 	for_each_active_watch(watch) {
-		if (event->may_repeat && sdepot_ledger_adjust(watch->ledger, event->key, 0) >= 0)
+		union stack_tag tag = {};
+
+		if (new->may_repeat && watch_has(watch, new->key))
 			continue;
-		if (on_stack(watch, frames, nr)) {
-			if (event->page_order & ~READ_ONCE(watch->page_orders))
-				set_bit(__ffs(event->page_order), &watch->page_orders);
-			sdepot_ledger_add(watch->ledger, event->key, event->size, frames, nr);
-		} else if (unlikely(sdepot_ledger_remove(watch->ledger, event->key))) {
-			/* Someone else has its address, so it was freed unseen. */
-			atomic_long_inc(&watch->missed);
+		tag.allocator = new->allocator;
+		tag.depth = depth_of_driver(watch, frames, nr);
+		if (!tag.depth && !watch->whole_kernel) {
+			if (!READ_ONCE(watch->records_all)) {
+				drop_stale_entry(watch, new);
+				continue;
+			}
+			tag.party = in_command(watch) ? BY_COMMAND : BY_OTHERS;
 		}
+		if (new->allocator == PAGES && !test_bit(key_order(new->key), &watch->page_orders))
+			set_bit(key_order(new->key), &watch->page_orders);
+		frames[0] = sdepot_tag_frame(tag.value, tag.party != BY_DRIVER);
+		sdepot_ledger_add(watch->ledger, new->key, new->size, frames, nr);
 	}
 }
 
-static __always_inline void took(struct event event)
-{
-	struct watch *watch;
-
-	if (likely(sdepot_with_stack(0, record, &event)))
-		return;
-	rcu_read_lock_sched_notrace();
-	for_each_active_watch(watch)
-		atomic_long_inc(&watch->missed);
-	rcu_read_unlock_sched_notrace();
-}
-
-noinline void took_slab(const void *addr, size_t size)
-{
-	/* A large kmalloc can be traced twice. */
-	if (!ZERO_OR_NULL_PTR(addr))
-		took((struct event){ (unsigned long)addr, size, 0, size > KMALLOC_MAX_CACHE_SIZE });
-}
-
-noinline void took_pages(const struct page *page, unsigned int order)
-{
-	if (page)
-		took((struct event){ block_key(page_to_pfn(page), order), PAGE_SIZE << order,
-				     BIT(order) });
-}
-
-noinline void took_vmalloc(const void *addr, size_t size)
-{
-	if (addr)
-		took((struct event){ (unsigned long)addr | KEY_VMALLOC, size });
-}
-
-noinline void took_percpu(const void __percpu *addr, size_t size)
-{
-	took((struct event){ (__force unsigned long)addr | KEY_PERCPU, size });
-}
-
-/* A pool's blocks never overlap slab objects, so they can share keys and freed_slab(). */
-noinline void took_dma(const void *addr, size_t size)
-{
-	if (addr)
-		took((struct event){ (unsigned long)addr, size });
-}
-
-/* No memory itself, but the kernel can free none of what it stands for until it is back. */
-noinline void took_handle(unsigned long handle, size_t size, unsigned long traced)
-{
-	/* It may have ended along with all of its kind, as when an IOMMU's domain goes. */
-	freed_handle(handle);
-	took((struct event){ handle | KEY_HANDLE, size, .traced = traced });
-}
-
-static void freed(unsigned long key)
+void event_alloc(const struct allocation *new)
 {
 	struct watch *watch;
 
 	rcu_read_lock_sched_notrace();
-	for_each_active_watch(watch)
-		sdepot_ledger_remove(watch->ledger, key);
+	if (likely(!may_be_recorded())) {
+		for_each_active_watch(watch)
+			drop_stale_entry(watch, new);
+	} else if (unlikely(!sdepot_with_stack(0, record, (void *)new))) {
+		for_each_active_watch(watch)
+			atomic_long_inc(&watch->missed);
+	}
 	rcu_read_unlock_sched_notrace();
 }
 
-void freed_slab(const void *addr)
+void event_alloc_pages(const struct page *page, unsigned int order, const struct open_call *call)
 {
-	if (!ZERO_OR_NULL_PTR(addr))
-		freed((unsigned long)addr);
+	event_alloc(&(struct allocation){ block_key(page_to_pfn(page), order), PAGE_SIZE << order,
+					  PAGES, .call = call });
 }
 
-static void remove_if_on_stack(void *addr, unsigned long *frames, unsigned int nr)
+/* Call @fn for each watch that the current stack belongs to. */
+struct for_drivers {
+	void (*fn)(struct watch *watch, unsigned long key);
+	unsigned long key;
+};
+
+static void visit_drivers(void *data, unsigned long *frames, unsigned int nr)
 {
+	const struct for_drivers *job = data;
 	struct watch *watch;
 
-	nr = tailcalls_restore(frames, nr);
+	nr = tail_calls_restore(frames, nr);
 	for_each_active_watch(watch)
-		if (on_stack(watch, frames, nr))
-			sdepot_ledger_remove(watch->ledger, (unsigned long)addr);
+		if (watch->whole_kernel || depth_of_driver(watch, frames, nr))
+			job->fn(watch, job->key);
+}
+
+static void count_missed(struct watch *watch, unsigned long unused)
+{
+	atomic_long_inc(&watch->missed);
+}
+
+/* An allocator is about to run, and its result will not be seen. */
+void event_missed(void)
+{
+	sdepot_with_stack(0, visit_drivers, &(struct for_drivers){ count_missed });
+}
+
+static __always_inline void remove(struct watch *watch, unsigned long key)
+{
+	if (sdepot_ledger_remove(watch->ledger, key) && watch->command && key_kind(key) == KEY_SLAB)
+		sdepot_ledger_remove(watch->ledger, make_key(KEY_HANDED, key_address(key)));
 }
 
 /* The caller has done its part to free a slab object that others may have come to share. */
-void let_go(void *addr)
+void event_free_if_driver(const void *addr)
 {
-	if (addr)
-		sdepot_with_stack(0, remove_if_on_stack, addr);
+	sdepot_with_stack(0, visit_drivers, &(struct for_drivers){ remove, key_of(KEY_SLAB, addr) });
 }
 
-void freed_vmalloc(const void *addr)
+void event_free(unsigned long key)
 {
-	freed((unsigned long)addr | KEY_VMALLOC);
+	struct watch *watch;
+
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch)
+		remove(watch, key);
+	rcu_read_unlock_sched_notrace();
 }
 
-void freed_percpu(const void __percpu *addr)
+void event_free_slab(const void *addr)
 {
-	freed((__force unsigned long)addr | KEY_PERCPU);
+	if (!ZERO_OR_NULL_PTR(addr))
+		event_free(key_of(KEY_SLAB, addr));
 }
 
-void freed_handle(unsigned long handle)
+void event_free_vmalloc(const void *addr)
 {
-	freed(handle | KEY_HANDLE);
+	event_free(key_of(KEY_VMALLOC, addr));
+	event_free(key_of(KEY_DEAD_STACK, addr));
 }
 
-/*
- * A block that was split comes back in parts, and stays one allocation until the last.
- * Meanwhile a part can be handed out and freed again, which must not count twice.
- */
-static void freed_part(struct sdepot_ledger *ledger, unsigned long pfn, unsigned int order,
-		       unsigned int block_order)
+/* A block that was split comes back in parts, and stays one allocation until the last. */
+static void free_part(struct watch *watch, unsigned long pfn, unsigned int order,
+		      unsigned int block_order)
 {
 	unsigned long first = round_down(pfn, BIT(block_order)), i;
+	struct sdepot_ledger *ledger = watch->ledger;
 
-	if (sdepot_ledger_adjust(ledger, hole_key(pfn, block_order), 0) >= 0)
-		return;
 	for (i = 0; i < BIT(order); i++)
 		sdepot_ledger_note(ledger, hole_key(pfn + i, block_order), 0);
 	if (sdepot_ledger_adjust(ledger, block_key(first, block_order), -(PAGE_SIZE << order)))
@@ -191,7 +238,7 @@ static void freed_part(struct sdepot_ledger *ledger, unsigned long pfn, unsigned
 		sdepot_ledger_remove(ledger, hole_key(first + i, block_order));
 }
 
-void forget_pages(struct watch *watch, unsigned long pfn, unsigned int order)
+static void free_block(struct watch *watch, unsigned long pfn, unsigned int order)
 {
 	unsigned long orders = READ_ONCE(watch->page_orders);
 	unsigned int outer = order + 1;
@@ -199,27 +246,40 @@ void forget_pages(struct watch *watch, unsigned long pfn, unsigned int order)
 	if (orders & BIT(order) && sdepot_ledger_remove(watch->ledger, block_key(pfn, order)))
 		return;
 	for_each_set_bit_from(outer, &orders, BITS_PER_LONG) {
-		if (sdepot_ledger_adjust(watch->ledger,
-					 block_key(round_down(pfn, BIT(outer)), outer), 0) >= 0) {
-			freed_part(watch->ledger, pfn, order, outer);
+		unsigned long key = block_key(round_down(pfn, BIT(outer)), outer);
+
+		/* A part can be handed out and freed again, which must not count twice. */
+		if (watch_has(watch, key) && !watch_has(watch, hole_key(pfn, outer))) {
+			free_part(watch, pfn, order, outer);
 			return;
 		}
 	}
 }
 
-void freed_pages(const struct page *page, unsigned int order)
+void event_free_pages(const struct page *page, unsigned int order)
 {
 	struct watch *watch;
 
 	rcu_read_lock_sched_notrace();
 	for_each_active_watch(watch)
-		forget_pages(watch, page_to_pfn(page), order);
+		free_block(watch, page_to_pfn(page), order);
 	rcu_read_unlock_sched_notrace();
 }
 
-void resized(const void *addr, size_t size)
+bool event_is_tracked(unsigned long key)
 {
-	unsigned long key = (unsigned long)addr | (is_vmalloc_addr(addr) ? KEY_VMALLOC : KEY_SLAB);
+	struct watch *watch;
+	bool any = false;
+
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch)
+		any |= watch_has(watch, key);
+	rcu_read_unlock_sched_notrace();
+	return any;
+}
+
+void event_resize(unsigned long key, size_t size)
+{
 	struct watch *watch;
 
 	rcu_read_lock_sched_notrace();
@@ -232,30 +292,15 @@ void resized(const void *addr, size_t size)
 	rcu_read_unlock_sched_notrace();
 }
 
-struct tally {
-	int delta;
-	bool any;
-};
-
-static void tally_watches(void *data, unsigned long *frames, unsigned int nr)
+/* The kernel keeps a few dead stacks for reuse. A scan must not believe the pointers on them. */
+void event_task_exit(const struct task_struct *task)
 {
-	struct tally *tally = data;
+	unsigned long key = key_of(KEY_DEAD_STACK, task_stack_page(task));
 	struct watch *watch;
 
-	nr = tailcalls_restore(frames, nr);
-	for_each_active_watch(watch) {
-		if (on_stack(watch, frames, nr)) {
-			atomic_long_add(tally->delta, &watch->unprobed);
-			tally->any = true;
-		}
-	}
-}
-
-/* Add @delta to the count of each watch that this stack concerns, and return whether any. */
-bool count_unprobed(int delta)
-{
-	struct tally tally = { delta };
-
-	sdepot_with_stack(0, tally_watches, &tally);
-	return tally.any;
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch)
+		if (IS_ENABLED(CONFIG_VMAP_STACK) && !watch_has(watch, key))
+			sdepot_ledger_note(watch->ledger, key, 0);
+	rcu_read_unlock_sched_notrace();
 }

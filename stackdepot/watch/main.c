@@ -3,16 +3,18 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/ctype.h>
+#include <linux/pid.h>
 #include <linux/slab.h>
 
-#include "watch.h"
+#include "evidence/scan.h"
+#include "lifecycle.h"
 
 #define MAX_WATCHES	32
 #define SEPARATORS	", \t\r\n"
 
 struct names {
 	unsigned int nr;
-	char name[MAX_WATCHES][MODULE_NAME_LEN];
+	struct watch_request each[MAX_WATCHES];
 };
 
 static unsigned int max_mib = 256;
@@ -22,46 +24,76 @@ static unsigned int reserve = 65536;
 module_param(reserve, uint, 0600);
 MODULE_PARM_DESC(reserve, "Entries that each new watch keeps ready for a burst (default: 65536)");
 
-/* Under the parameters' own lock. The kernel sets parameters before it calls init. */
+/*
+ * The kernel's lock on our parameters covers these, and serializes all calls into lifecycle.c.
+ * The kernel sets parameters before it calls init.
+ */
 static struct names wanted;
 static bool running;
 
-static bool listed(const struct names *names, const char *name)
+static int parse_name(char *name, const char *word, size_t len)
 {
-	unsigned int i;
-
-	for (i = 0; i < names->nr; i++)
-		if (!strcasecmp(names->name[i], name))
-			return true;
-	return false;
-}
-
-static int add_name(struct names *names, const char *word, size_t len)
-{
-	char name[MODULE_NAME_LEN] = {};
 	size_t i;
 
 	if (len > 3 && !strncasecmp(word + len - 3, ".ko", 3))
 		len -= 3;
-	if (len >= sizeof(name))
+	if (len >= MODULE_NAME_LEN)
 		return -ENAMETOOLONG;
 	for (i = 0; i < len; i++) {
 		name[i] = word[i] == '-' ? '_' : word[i];
 		if (!isascii(name[i]) || !(isalnum(name[i]) || name[i] == '_' ||
-					   (name[i] == '*' && len == 1))) {
-			pr_err("'%*pE' is not a module's name\n", (int)len, word);
-			return -EINVAL;
-		}
+					   (name[i] == '*' && len == 1)))
+			break;
+	}
+	if (!len || i < len) {
+		pr_err("'%*pE' is not a module's name\n", (int)len, word);
+		return -EINVAL;
 	}
 	if (!strcasecmp(name, KBUILD_MODNAME)) {
 		pr_err("the watcher is on every stack that it sees, so it cannot watch itself\n");
 		return -EINVAL;
 	}
-	if (listed(names, name))
-		return 0;
+	return 0;
+}
+
+/* What follows an @: the pid of the user's command, as the writer sees it, or 0. */
+static int parse_command(struct watch_request *request, const char *word, size_t len)
+{
+	const struct task_struct *task;
+	char digits[16] = {};
+	int pid;
+
+	memcpy(digits, word, min(len, sizeof(digits) - 1));
+	if (kstrtoint(digits, strncasecmp(digits, "0x", 2) ? 10 : 16, &pid) || pid < 0) {
+		pr_err("'%*pE' is not a pid\n", (int)len, word);
+		return -EINVAL;
+	}
+	request->exactly = true;
+	rcu_read_lock();
+	task = pid_task(find_vpid(pid), PIDTYPE_PID);
+	request->command = task ? task->tgid : 0;
+	rcu_read_unlock();
+	return pid && !task ? -ESRCH : 0;
+}
+
+static int add_name(struct names *names, const char *word, size_t len)
+{
+	size_t name_len = min(len, strcspn(word, "@"));
+	struct watch_request new = {};
+	unsigned int i;
+	int err;
+
+	err = parse_name(new.name, word, name_len);
+	if (!err && name_len < len)
+		err = parse_command(&new, word + name_len + 1, len - name_len - 1);
+	if (err)
+		return err;
+	for (i = 0; i < names->nr; i++)
+		if (!strcmp(names->each[i].name, new.name))
+			return 0;
 	if (names->nr == MAX_WATCHES)
 		return -E2BIG;
-	memcpy(names->name[names->nr++], name, sizeof(name));
+	names->each[names->nr++] = new;
 	return 0;
 }
 
@@ -79,13 +111,28 @@ static int parse(struct names *names, const char *text)
 	return err;
 }
 
-static int start_afresh(const char *name)
+static struct watch *find(const struct watch_request *request)
 {
-	struct watch *old = watch_find(name);
+	return watch_find(request->name, request->exactly);
+}
+
+static bool listed(const struct names *names, const struct watch *watch)
+{
+	unsigned int i;
+
+	for (i = 0; i < names->nr; i++)
+		if (find(&names->each[i]) == watch)
+			return true;
+	return false;
+}
+
+static int start_afresh(const struct watch_request *request)
+{
+	struct watch *old = find(request);
 
 	if (old)
 		watch_destroy(old);
-	return watch_start(name, (struct sdepot_ledger_config){
+	return watch_start(request, (struct sdepot_ledger_config){
 		.max_bytes = min_t(u64, (u64)max_mib << 20, SIZE_MAX), .reserve = reserve });
 }
 
@@ -95,21 +142,20 @@ static int apply(const struct names *names)
 	unsigned int i;
 	int err = 0;
 
-	mutex_lock(&watch_lock);
-	list_for_each_entry(watch, &watch_active, active)
-		if (!listed(names, watch->name) && sdepot_ledger_is_observed(watch->ledger))
-			err = -EBUSY;
+	for_each_watch(watch)
+		if (watch->is_active && !listed(names, watch) &&
+		    sdepot_ledger_is_observed(watch->ledger))
+			return -EBUSY;
 	/* Starting first keeps the hooks attached, which is slow to redo. */
 	for (i = 0; !err && i < names->nr; i++) {
-		watch = watch_find(names->name[i]);
+		watch = find(&names->each[i]);
 		/* One that was stopped has missed frees since. */
 		if (!watch || !watch->is_active)
-			err = start_afresh(names->name[i]);
+			err = start_afresh(&names->each[i]);
 	}
-	list_for_each_entry(watch, &watch_list, node)
-		if (!err && !listed(names, watch->name))
-			watch_stop(watch);
-	mutex_unlock(&watch_lock);
+	for_each_watch(watch)
+		if (!err && !listed(names, watch))
+			err = watch_stop(watch);
 	return err;
 }
 
@@ -120,65 +166,75 @@ static int set_modules(const char *text, const struct kernel_param *kp)
 
 static int get_modules(char *buf, const struct kernel_param *kp)
 {
-	const struct watch *watch;
+	struct watch *watch;
 	int len = 0;
 
-	mutex_lock(&watch_lock);
-	list_for_each_entry(watch, &watch_active, active)
-		len += scnprintf(buf + len, PAGE_SIZE - len, "%s%s", len ? "," : "", watch->name);
-	mutex_unlock(&watch_lock);
+	for_each_watch(watch)
+		if (watch->is_active)
+			len += scnprintf(buf + len, PAGE_SIZE - len, "%s%s", len ? "," : "",
+					 watch->name);
 	return len + scnprintf(buf + len, PAGE_SIZE - len, "\n");
 }
 module_param_call(modules, set_modules, get_modules, NULL, 0600);
-MODULE_PARM_DESC(modules, "The modules to watch, loaded or not, with commas between; * is the whole kernel");
+MODULE_PARM_DESC(modules, "The modules to watch, loaded or not, with commas between; * is the whole kernel; NAME@PID also judges what that process and its children lose");
 
-static int set_clear(const char *text, const struct kernel_param *kp)
+static int for_each_named(const char *text, int (*fn)(struct watch *watch))
 {
 	int err = running ? parse(&wanted, text) : -EINVAL;
 	unsigned int i;
 
-	mutex_lock(&watch_lock);
 	for (i = 0; !err && i < wanted.nr; i++) {
-		struct watch *watch = watch_find(wanted.name[i]);
+		struct watch *watch = find(&wanted.each[i]);
 
-		if (!watch)
-			err = -ENOENT;
-		else if (sdepot_ledger_is_observed(watch->ledger))
-			err = -EBUSY;
-		else if (watch->is_active)
-			err = start_afresh(memcpy(wanted.name[i], watch->name, MODULE_NAME_LEN));
-		else
-			watch_destroy(watch);
+		err = watch ? fn(watch) : -ENOENT;
 	}
-	mutex_unlock(&watch_lock);
 	return err;
+}
+
+static int clear(struct watch *watch)
+{
+	struct watch_request again = { .exactly = watch->exactly, .command = watch->command };
+
+	if (sdepot_ledger_is_observed(watch->ledger))
+		return -EBUSY;
+	if (!watch->is_active) {
+		watch_destroy(watch);
+		return 0;
+	}
+	memcpy(again.name, watch->name, sizeof(again.name));
+	return start_afresh(&again);
+}
+
+static int set_clear(const char *text, const struct kernel_param *kp)
+{
+	return for_each_named(text, clear);
 }
 module_param_call(clear, set_clear, NULL, NULL, 0200);
 MODULE_PARM_DESC(clear, "Write modules' names to drop their results; any that is watched starts afresh");
 
+static int set_scan(const char *text, const struct kernel_param *kp)
+{
+	return for_each_named(text, watch_scan);
+}
+module_param_call(scan, set_scan, NULL, NULL, 0200);
+MODULE_PARM_DESC(scan, "Write watched modules' names, or *, to have what is lost so far judged");
+
 static void watch_exit(void)
 {
-	struct watch *watch, *next;
-
 	kernel_param_lock(THIS_MODULE);
 	running = false;
+	lifecycle_exit();
 	kernel_param_unlock(THIS_MODULE);
-
-	mutex_lock(&watch_lock);
-	list_for_each_entry_safe(watch, next, &watch_list, node)
-		watch_destroy(watch);
-	mutex_unlock(&watch_lock);
-	/* Only now, since a watch counts on the notifier to hold its module. */
-	watch_leave_modules();
 }
 module_exit(watch_exit);
 
 static int __init watch_init(void)
 {
-	int err = watch_follow_modules();
+	int err = lifecycle_init();
 
 	if (err)
 		return err;
+	scan_init();
 	kernel_param_lock(THIS_MODULE);
 	running = true;
 	err = apply(&wanted);

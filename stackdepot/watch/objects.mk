@@ -3,10 +3,14 @@
 ifeq ($(CONFIG_TRACEPOINTS)$(CONFIG_KRETPROBES)$(CONFIG_HAVE_FUNCTION_ARG_ACCESS_API),yyy)
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_REGS)$(CONFIG_DYNAMIC_FTRACE_WITH_ARGS),)
 obj-m += sdepot_watch.o
-sdepot_watch-y := $(addprefix watch/,main.o watch.o events.o hooks.o functions.o probes.o rules.o)
-sdepot_watch-y += $(addprefix watch/,callbacks.o notes.o verdict.o hasten.o census.o)
-sdepot_watch-$(CONFIG_NET) += watch/network.o
-sdepot_watch-$(CONFIG_UNWINDER_ORC) += watch/tailcalls.o watch/exit.o
-sdepot_watch-$(CONFIG_X86_64) += watch/untraced.o
+
+watch-y := main.o lifecycle.o selfcheck.o verdict.o events.o returns.o watch.o peek.o
+watch-$(CONFIG_UNWINDER_ORC) += tail_calls.o
+watch-y += $(addprefix hooks/,attach.o tracepoints.o functions.o allocators.o packets.o dma.o)
+watch-y += $(addprefix hooks/,notifiers.o backtraces.o entries.o breakpoints.o handed.o)
+watch-y += $(addprefix evidence/,judge.o findings.o holders.o handover.o processes.o rules.o)
+watch-y += $(addprefix evidence/,scan.o pointers.o references.o stacks.o objects.o memory.o)
+watch-y += $(addprefix evidence/,slab.o slab_layout.o btf.o flush.o)
+sdepot_watch-y := $(addprefix watch/,$(watch-y))
 endif
 endif

@@ -24,7 +24,7 @@ def mirror(into: Path, edit: Edit | None) -> None:
     """Write only what differs, so that make rebuilds only that."""
     for top in SOURCES:
         for path in [TOP / top, *(TOP / top).rglob("*")]:
-            if not re.fullmatch(r"Kbuild|Makefile|[\w-]+\.([ch]|mk)", path.name):
+            if not re.fullmatch(r"Kbuild|Makefile|features\.\w+|[\w-]+\.([ch]|mk)", path.name):
                 continue
             relative = path.relative_to(TOP)
             text = path.read_text()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from build import Edit
 from guest import Guest
 
-STOCK = ("6.1", "6.12", "6.12-rt")
+STOCK = ("6.1", "6.12", "6.12-rt", "7.3")
 DEBUG = ("debug", "debug-rt", "kcsan")
 BUILT = (*DEBUG, "frame-pointers")
 EXAMPLE = ("Documentation/examples",)
@@ -59,8 +59,8 @@ class Job:
     timeout: int = 900
 
 
-NO_LOCK = Edit("no-lock", "stackdepot/bucket.c", "word | SDEPOT_BUCKET_LOCKED", "word")
-WRONG_RULES = Edit("wrong-rules", "stackdepot/orc.c", "rule.kind = SDEPOT_RULE_BP;",
+NO_LOCK = Edit("no-lock", "stackdepot/table/bucket.c", "word | SDEPOT_BUCKET_LOCKED", "word")
+WRONG_RULES = Edit("wrong-rules", "stackdepot/unwind/orc.c", "rule.kind = SDEPOT_RULE_BP;",
                    "rule.kind = SDEPOT_RULE_END;")
 FAILING = Edit("failing", "stackdepot/Kbuild", "obj-m := sdepot.o", "obj-m := sdepot.o\n"
                "ccflags-y := -w -include $(src)/../kunit/failing.h\nCFLAGS_main.o := -DFAILING_MAIN")
@@ -139,6 +139,8 @@ JOBS = [
     *(Job(f"borrowing-{k}", "test" if k == "6.12" else "slow", borrowing(k), ("inotify-tools",))
       for k in STOCK),
     *(Job(f"cli-{k}", "test" if k == "6.12" else "slow", command_line(k), READERS) for k in STOCK),
+    *(Job(f"harm-{k}", "test" if k == "6.12" else "slow", Guest(k, "harm.sh", tool=True)) for k in STOCK),
+    Job("cli-offline", "test", ("make", "-s", "-C", "kunit/tools", "offline"), needs=("tool",)),
     *(Job(f"trace-{k}", "test", Guest(k, "trace.sh 20000", ALL_MODULES, tool=True)) for k in STOCK),
 
     *(Job(f"viewers-{k}", "viewers" if k == "6.12" else "slow", viewers(k)) for k in STOCK),

@@ -12,10 +12,15 @@
 #include <net/netlink.h>
 #include <net/udp.h>
 
-#include "../../../stackdepot/compat.h"
 #include "../deaf.h"
+#include "kernels.h"
 #include "planted.h"
-#include SDEPOT_PAGE_POOL_H
+
+#if BEFORE(6, 6)
+#include <net/page_pool.h>
+#else
+#include <net/page_pool/helpers.h>
+#endif
 
 #define LOCAL		0x0a070001	/* 10.7.0.1 and its net, as packets.sh sets them up */
 #define PEER		0x0a070002
@@ -117,7 +122,7 @@ static void receive_all_kinds(void)
 static noinline __maybe_unused void receive_from_a_pool(void)
 {
 	struct page_pool *pool = page_pool_create(&(struct page_pool_params){
-		.pool_size = 8, .nid = NUMA_NO_NODE, .flags = SDEPOT_BEFORE(6, 7) ? BIT(2) : 0 });
+		.pool_size = 8, .nid = NUMA_NO_NODE, .flags = BEFORE(6, 7) ? BIT(2) : 0 });
 	unsigned int offset, i;
 
 	for (i = 0; i < 2; i++) {
@@ -151,7 +156,7 @@ static void tell_listeners(void)
 
 static void send_page(struct socket *sock, struct page *page)
 {
-#if !SDEPOT_BEFORE(6, 5)
+#if !BEFORE(6, 5)
 	struct msghdr msg = { .msg_flags = MSG_SPLICE_PAGES };
 	struct bio_vec vec = { page, PAGE_SIZE };
 

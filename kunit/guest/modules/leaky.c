@@ -16,6 +16,7 @@
 #include <linux/skbuff.h>
 #include <linux/vmalloc.h>
 
+#include "kernels.h"
 #include "planted.h"
 
 /* The compiler must make the call, and kmemleak must find no pointer. */
@@ -52,18 +53,18 @@ static void leak_strings(void)
 
 static void leak_from_cache(void)
 {
-	lose(kmem_cache_alloc(names_cachep, GFP_KERNEL));
-	planted(direct, slab, 1, PATH_MAX);
+	lose(kmem_cache_alloc(shared_cache, GFP_KERNEL));
+	planted(direct, slab, 1, SZ_4K);
 }
 
 static void leak_bulk(void)
 {
 	void *objects[5];
 
-	WARN_ON(!kmem_cache_alloc_bulk(names_cachep, GFP_KERNEL, 5, objects));
-	kmem_cache_free_bulk(names_cachep, 2, objects);
+	WARN_ON(!kmem_cache_alloc_bulk(shared_cache, GFP_KERNEL, 5, objects));
+	kmem_cache_free_bulk(shared_cache, 2, objects);
 	memzero_explicit(objects, sizeof(objects));
-	planted(direct, slab, 3, 3 * PATH_MAX);
+	planted(direct, slab, 3, 3 * SZ_4K);
 }
 
 static void leak_grown_in_place(void)

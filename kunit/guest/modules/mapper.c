@@ -52,7 +52,7 @@ static noinline void take_coherent_memory(struct device *dev, bool forget)
 	void *memory = dma_alloc_coherent(dev, PAGE_SIZE, &addr, GFP_ATOMIC);
 
 	if (forget)
-		planted(direct, pages, 1, PAGE_SIZE);
+		planted(direct, dma, 1, PAGE_SIZE);
 	else
 		dma_free_coherent(dev, PAGE_SIZE, memory, addr);
 }

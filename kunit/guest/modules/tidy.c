@@ -12,6 +12,8 @@
 #include <net/netns/generic.h>
 #include <trace/events/kmem.h>
 
+#include "kernels.h"
+
 #define NR_PERNET 40	/* more than the shared table has room for */
 
 struct object {
@@ -41,9 +43,9 @@ static void free_in_bulk(void)
 	for (i = 0; i < ARRAY_SIZE(objects); i++)
 		objects[i] = kmalloc(8 << i, GFP_KERNEL);
 	kfree_bulk(ARRAY_SIZE(objects), objects);
-	i = kmem_cache_alloc_bulk(names_cachep, GFP_KERNEL, ARRAY_SIZE(objects), objects);
+	i = kmem_cache_alloc_bulk(shared_cache, GFP_KERNEL, ARRAY_SIZE(objects), objects);
 	while (i--)
-		kmem_cache_free(names_cachep, objects[i]);
+		kmem_cache_free(shared_cache, objects[i]);
 }
 
 static void grow_a_merged_cache(void)

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _SDEPOT_WATCH_EVIDENCE_BTF_H
+#define _SDEPOT_WATCH_EVIDENCE_BTF_H
+
+#include <linux/types.h>
+
+/* A member of one of the kernel's private structs. */
+struct btf_member_query {
+	const char *structure, *member;
+	int *offset;	/* set in bytes, or to -1 if the kernel has no such member */
+};
+
+int btf_find_members(const struct btf_member_query *queries, size_t nr);
+
+#endif /* _SDEPOT_WATCH_EVIDENCE_BTF_H */

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kallsyms.h>
+#include <linux/uaccess.h>
+#include <linux/vmalloc.h>
+
+#include "../peek.h"
+#include "pointers.h"
+
+#define TAG_BITS	7UL	/* the low bits of a pointer, in which trees and lists keep flags */
+#define MAX_VARIABLE	64	/* bytes to the next symbol, padding included */
+
+/*
+ * Call @fn for each word of @range that leads to an object, and return the sum of all words.
+ * The range is in the direct map or the memory map, and is known to be RAM. This loop is where
+ * a scan spends its time.
+ */
+unsigned long for_each_pointer(const struct objects *objects, struct sdepot_range range, pointer_fn fn,
+			       void *data)
+{
+	const unsigned long *at = (void *)round_up(range.start, sizeof(long));
+	const unsigned long *end = (void *)round_down(range.start + range.size, sizeof(long));
+	const struct objects local = *objects;
+	unsigned long value, sum = 0;
+	struct object *target;
+
+	pagefault_disable();
+	for (; at < end; at++) {
+		/* A page can be taken out of the direct map, as by KFENCE. */
+		__get_kernel_nofault(&value, at, unsigned long, out);
+		sum += value;
+		if (likely(!objects_may_have(&local, value)))
+			continue;
+		target = objects_find(objects, value);
+		if (target)
+			fn(data, (unsigned long)at, value, target);
+	}
+out:
+	pagefault_enable();
+	return sum;
+}
+
+struct visit {
+	const struct objects *objects;
+	const struct memory *memory;
+	pointer_fn fn;
+	void *data;
+};
+
+static bool holds_pointers(const struct memory *memory, unsigned long addr)
+{
+	struct page *page;
+	const u16 *state;
+
+	if (!virt_addr_valid((void *)addr))
+		return page_struct_at(addr);
+	page = page_behind(addr);
+	state = page ? memory_state(memory, page_to_pfn(page)) : NULL;
+	/* Without vmemmap, struct pages are in pages that the scan otherwise skips. */
+	if (state && *state & PFN_SKIP && !IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP))
+		return PageReserved(page);
+	return state && !(*state & (PFN_SKIP | PFN_STACK)) && memory_use(page) == USE_KERNEL;
+}
+
+static void visit_extent(void *data, struct object *object, struct sdepot_range range, bool has_content)
+{
+	const struct visit *visit = data;
+
+	while (has_content && range.size) {
+		struct sdepot_range part = { range.start,
+				      min(range.size, PAGE_SIZE - offset_in_page(range.start)) };
+
+		preempt_disable();
+		if (holds_pointers(visit->memory, part.start))
+			for_each_pointer(visit->objects, part, visit->fn, visit->data);
+		preempt_enable();
+		cond_resched();
+		range.start += part.size;
+		range.size -= part.size;
+	}
+}
+
+/* As for_each_pointer(), for all the memory of @object. Sleeps. */
+void for_each_pointer_in(const struct objects *objects, const struct memory *memory,
+			 struct object *object, pointer_fn fn, void *data)
+{
+	object_for_each_extent(objects, object, visit_extent,
+			       &(struct visit){ objects, memory, fn, data });
+}
+
+static bool points_to(unsigned long where, unsigned long alias)
+{
+	return (unsigned long)direct_alias(peek_word(where)) == alias;
+}
+
+static bool is_vmap_area(unsigned long addr)
+{
+	struct vmap_area area;
+
+	return peek(&area, addr) && area.va_start < area.va_end &&
+	       PAGE_ALIGNED(area.va_start | area.va_end) &&
+	       points_to((unsigned long)&area.list.next->prev, addr + offsetof(struct vmap_area, list));
+}
+
+static bool is_vm_struct(unsigned long addr, unsigned long start)
+{
+	struct vm_struct area;
+
+	return peek(&area, addr) && area.flags & VM_ALLOC && area.size && PAGE_ALIGNED(area.size) &&
+	       peek_word((unsigned long)area.pages) == (unsigned long)page_behind(start);
+}
+
+/* Whether an allocator keeps this pointer for as long as @target lives, whoever else has one. */
+bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const struct object *target)
+{
+	unsigned long offset = value - object_address(target);
+
+	if (key_kind(target->key) == KEY_PAGES)
+		return offset < sizeof(struct page) << key_order(target->key) &&
+		       offset % sizeof(struct page) == offsetof(struct page, lru) &&
+		       PageLRU((struct page *)(value - offsetof(struct page, lru)));
+	/* The area before this one ends where this one starts. */
+	return key_kind(target->key) == KEY_VMALLOC && !offset &&
+	       (is_vm_struct(where - offsetof(struct vm_struct, addr), value) ||
+		is_vmap_area(where - offsetof(struct vmap_area, va_start)) ||
+		is_vmap_area(where - offsetof(struct vmap_area, va_end)));
+}
+
+bool pointer_is_direct(unsigned long value, const struct object *target)
+{
+	unsigned long start = object_address(target);
+
+	return (value & ~TAG_BITS) == start ||
+	       (key_kind(target->key) == KEY_PAGES &&
+		value == (unsigned long)page_address((struct page *)start));
+}
+
+/* In a list_head and in an hlist_node, the neighbour's other link leads back. */
+static bool is_link(unsigned long where, unsigned long value)
+{
+	return points_to(value + sizeof(long), where) || points_to(value, where - sizeof(long));
+}
+
+static bool is_variable(struct memory *memory, unsigned long where)
+{
+	unsigned long addr = memory_static_address(memory, where), size;
+	char name[KSYM_SYMBOL_LEN];
+
+	if (!addr)
+		return false;
+	sprint_symbol(name, addr);
+	return sscanf(strchrnul(name, '+'), "+0x0/%lx", &size) == 1 && size <= MAX_VARIABLE;
+}
+
+/* For a pointer that is not on a stack. */
+enum hold pointer_hold(struct memory *memory, unsigned long where, unsigned long value,
+		       const struct object *target)
+{
+	if (is_link(where, value))
+		return HOLD_LINK;
+	/* The struct page of a slab names its cache, and does not keep the cache for anyone. */
+	if (!pointer_is_direct(value, target) || !virt_addr_valid((void *)where))
+		return HOLD_INTERIOR;
+	return is_variable(memory, where) ? HOLD_VARIABLE : HOLD_DIRECT;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the pointers in some memory, and what each says of the object that it leads to. */
+#ifndef _SDEPOT_WATCH_EVIDENCE_POINTERS_H
+#define _SDEPOT_WATCH_EVIDENCE_POINTERS_H
+
+#include "memory.h"
+#include "objects.h"
+
+typedef void (*pointer_fn)(void *data, unsigned long where, unsigned long value,
+			   struct object *target);
+
+unsigned long for_each_pointer(const struct objects *objects, struct sdepot_range range, pointer_fn fn,
+			       void *data);
+void for_each_pointer_in(const struct objects *objects, const struct memory *memory,
+			 struct object *object, pointer_fn fn, void *data);
+bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const struct object *target);
+bool pointer_is_direct(unsigned long value, const struct object *target);
+enum hold pointer_hold(struct memory *memory, unsigned long where, unsigned long value,
+		       const struct object *target);
+
+#endif /* _SDEPOT_WATCH_EVIDENCE_POINTERS_H */

@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A conservative scan, as kmemleak makes. Every word of kernel memory is a root, unless it is
+ * free or lies in a recorded object that has not been reached itself.
+ *
+ * The machine runs on meanwhile, so a pass can miss a pointer that moves. An object is lost
+ * only if no pass has seen a pointer to it, and there is none on any stack or busy page while
+ * all CPUs are stopped.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/hash.h>
+#include <linux/kcsan-checks.h>
+#include <linux/memory_hotplug.h>
+#include <linux/stop_machine.h>
+#include <linux/timekeeping.h>
+#include <linux/vmalloc.h>
+
+#include "../peek.h"
+#include "pointers.h"
+#include "references.h"
+#include "scan.h"
+#include "stacks.h"
+
+#define MAX_PASSES 8
+
+static bool can_scan __ro_after_init;
+
+void __init scan_init(void)
+{
+	/* vmalloc_to_page() is our way to the memory map there, and this option forbids that. */
+	bool supported = IS_ENABLED(CONFIG_X86_64) ||
+			 (IS_ENABLED(CONFIG_ARM64) && !IS_ENABLED(CONFIG_DEBUG_VIRTUAL) &&
+			  !IS_ENABLED(CONFIG_KASAN_SW_TAGS) && !IS_ENABLED(CONFIG_KASAN_HW_TAGS));
+
+	can_scan = supported && !slab_init();
+	if (!can_scan)
+		pr_notice("the scan for lost memory will not run: %s\n",
+			  !supported ? "it does not support this kind of kernel" :
+			  IS_ENABLED(SDEPOT_HAS_SHEAVES) ?
+				       "the slab allocator's layout is not in /sys/kernel/btf/vmlinux" :
+				       "the slab allocator's layout could not be found");
+}
+
+static void reach(struct scan *scan, struct object *object)
+{
+	if (object->reached)
+		return;
+	object->reached = true;
+	object->next = scan->work;
+	scan->work = object;
+	scan->progress = true;
+}
+
+static void note_holder(struct scan *scan, unsigned long where, unsigned long value,
+			struct object *target)
+{
+	enum hold hold = HOLD_STACK;
+
+	if (!scan->task) {
+		hold = pointer_hold(&scan->memory, where, value, target);
+		target->has_interior_pointer |= hold == HOLD_INTERIOR;
+		if (scan->inspects && pointer_owns_reference(where, value, target)) {
+			/* Only a whole pass over objects that are all reached meets each just once. */
+			target->references += !scan->reading && !scan->nr_busy;
+			scan->recount |= !!scan->reading;
+		}
+	}
+	if (hold > target->hold) {
+		target->hold = hold;
+		target->holder = scan->task ? scan->task->pid : where;
+	}
+}
+
+static void follow(void *data, unsigned long where, unsigned long value, struct object *target)
+{
+	struct scan *scan = data;
+	bool is_drivers = target->tag.depth;
+	const struct object *owner;
+
+	if (target->reached && !(is_drivers && scan->inspects))
+		return;
+	if (!scan->task) {
+		owner = scan->reading ?: objects_find(&scan->objects, where);
+		if (owner == target || (owner && !owner->reached) ||
+		    pointer_is_bookkeeping(where, value, target) ||
+		    slab_word_is_dead(&scan->memo, where))
+			return;
+	}
+	if (is_drivers)
+		note_holder(scan, where, value, target);
+	reach(scan, target);
+}
+
+static void read_reached(struct scan *scan)
+{
+	while (scan->work) {
+		struct object *object = scan->work;
+
+		scan->work = object->next;
+		scan->reading = object;
+		scan->memo.slab = NULL;
+		for_each_pointer_in(&scan->objects, &scan->memory, object, follow, scan);
+	}
+	scan->reading = NULL;
+}
+
+/* Return how many bytes were read. Preemption is off. */
+static size_t read_page(struct scan *scan, unsigned long pfn)
+{
+	struct page *page = pfn_to_online_page(pfn);
+	enum page_use use = page ? memory_use(page) : USE_NONE;
+	u16 *state = memory_state(&scan->memory, pfn);
+	unsigned long sum = 0;
+	size_t size = 0;
+
+	scan->memo.slab = NULL;
+	if (use != USE_NONE)
+		sum = for_each_pointer(&scan->objects, (struct sdepot_range){ (unsigned long)page, sizeof(*page) },
+				       follow, scan);
+	if (use == USE_KERNEL && !(*state & (PFN_SKIP | PFN_STACK))) {
+		size = PAGE_SIZE;
+		sum += for_each_pointer(&scan->objects,
+					(struct sdepot_range){ (unsigned long)page_address(page), size }, follow,
+					scan);
+	}
+	sum = hash_long(sum, 16) & PFN_CHECKSUM;
+	if (scan->has_checksums && use != USE_NONE && sum != (*state & PFN_CHECKSUM))
+		*state |= PFN_BUSY;
+	*state = (*state & ~PFN_CHECKSUM) | sum;
+	return size;
+}
+
+static void read_stack(void *data, const struct task_struct *task, struct sdepot_range part)
+{
+	struct scan *scan = data;
+
+	/* The scan's own task sleeps while the machine is stopped, with pointers to every suspect. */
+	if (task == scan->scanner)
+		return;
+	scan->task = task;
+	for_each_pointer(&scan->objects, part, follow, scan);
+	scan->task = NULL;
+}
+
+static bool is_cancelled(const struct scan *scan)
+{
+	return READ_ONCE(scan->objects.watch->state) != WATCH_SETTLING;
+}
+
+static int read_all(struct scan *scan)
+{
+	struct object *object;
+	unsigned long pfn;
+
+	objects_drop_freed(&scan->objects);
+	for_each_object(object, &scan->objects)
+		object->references = 0;
+	stacks_flag(&scan->memory, scan->objects.watch);
+	scan->bytes = 0;
+	for (pfn = scan->memory.first_pfn; pfn < scan->memory.end_pfn; pfn++) {
+		preempt_disable();
+		scan->bytes += read_page(scan, pfn);
+		preempt_enable();
+		if (pfn % 64)
+			continue;
+		cond_resched();
+		if (is_cancelled(scan))
+			return -ECANCELED;
+	}
+	stacks_for_each_live_part(read_stack, scan);
+	read_reached(scan);
+	scan->has_checksums = true;
+	return 0;
+}
+
+static int read_while_stopped(void *data)
+{
+	struct scan *scan = data;
+	size_t i;
+
+	kcsan_disable_current();
+	stacks_for_each_live_part(read_stack, scan);
+	for (i = 0; i < scan->nr_busy; i++)
+		read_page(scan, scan->busy[i]);
+	kcsan_enable_current();
+	return 0;
+}
+
+/* A driver's pointers move mostly within its own objects. */
+static void flag_busy(void *memory, struct object *object, struct sdepot_range range, bool has_content)
+{
+	if (has_content)
+		memory_flag(memory, range, PFN_BUSY);
+}
+
+static void read_busy(struct scan *scan)
+{
+	unsigned long pfn = scan->memory.first_pfn;
+	struct object *object;
+
+	for_each_object(object, &scan->objects)
+		if (object->reached && object->tag.party == BY_DRIVER &&
+		    key_kind(object->key) == KEY_SLAB)
+			object_for_each_extent(&scan->objects, object, flag_busy, &scan->memory);
+	do {
+		for (scan->nr_busy = 0; pfn < scan->memory.end_pfn && scan->nr_busy < SCAN_BATCH; pfn++)
+			if (*memory_state(&scan->memory, pfn) & PFN_BUSY)
+				scan->busy[scan->nr_busy++] = pfn;
+		stop_machine(read_while_stopped, scan, NULL);
+	} while (pfn < scan->memory.end_pfn && !is_cancelled(scan));
+	scan->nr_busy = 0;
+	read_reached(scan);
+}
+
+/* A page table holds a page by its number, and a stack is kept by its vm_struct. */
+static bool is_held_without_pointer(const struct scan *scan, const struct object *object)
+{
+	unsigned long start = object_address(object), i;
+	struct page *page = (struct page *)start;
+
+	if (key_kind(object->key) == KEY_VMALLOC)
+		return watch_has(scan->objects.watch, make_key(KEY_DEAD_STACK, start));
+	if (key_kind(object->key) != KEY_PAGES)
+		return false;
+	for (i = 0; i < BIT(key_order(object->key)); i++, page++)
+		if (PageTable(page) || PageOffline(page) || PageHWPoison(page) ||
+		    (page_count(page) && !PageSlab(compound_head(page)) &&
+		     folio_mapped(page_folio(page))))
+			return true;
+	return false;
+}
+
+/* Whether the object was freed where no hook could see it. */
+static bool is_free(struct scan *scan, const struct object *object)
+{
+	unsigned long start = object_address(object);
+
+	scan->memo.slab = NULL;
+	if (key_kind(object->key) == KEY_PAGES)
+		return object->size == PAGE_SIZE << key_order(object->key) &&
+		       !page_count((struct page *)start);
+	return key_kind(object->key) == KEY_SLAB && slab_word_is_dead(&scan->memo, start);
+}
+
+/* Return whether any object still seems lost. What cannot be lost becomes a root. */
+static bool any_suspect(struct scan *scan)
+{
+	struct object *object;
+	bool any = false;
+
+	objects_drop_freed(&scan->objects);
+	for_each_object(object, &scan->objects) {
+		if (object->reached || object->ignored)
+			continue;
+		if (is_free(scan, object))
+			object->ignored = true;
+		else if (is_held_without_pointer(scan, object) || !scan->may_be_lost(scan, object))
+			reach(scan, object);
+	}
+	read_reached(scan);
+	for_each_object(object, &scan->objects)
+		any |= !object->reached && !object->ignored;
+	return any;
+}
+
+static int run(struct scan *scan)
+{
+	int err = read_all(scan), pass;
+
+	for (pass = 1; !err && (any_suspect(scan) || scan->recount); pass++) {
+		/* Pointers keep turning up, so those that have not may be on the move too. */
+		if (pass == MAX_PASSES)
+			return -EAGAIN;
+		scan->progress = false;
+		scan->recount = false;
+		err = read_all(scan);
+		if (!err && any_suspect(scan))
+			read_busy(scan);
+		if (!scan->progress)
+			break;
+	}
+	objects_drop_freed(&scan->objects);
+	return err ?: is_cancelled(scan) ? -ECANCELED : 0;
+}
+
+/* Sleeps, for a time in proportion to the machine's memory. */
+int scan_run(struct scan *scan)
+{
+	int err;
+
+	if (!can_scan)
+		return -EOPNOTSUPP;
+	err = memory_open(&scan->memory);
+	if (err)
+		return err;
+	memory_flag(&scan->memory, (struct sdepot_range){ (unsigned long)scan, sizeof(*scan) }, PFN_SKIP);
+	memory_flag(&scan->memory, (struct sdepot_range){ (unsigned long)scan->objects.all,
+		    scan->objects.nr * sizeof(struct object) }, PFN_SKIP);
+	memory_flag(&scan->memory, (struct sdepot_range){ (unsigned long)scan->objects.extents,
+		    scan->objects.extents_room * sizeof(struct extent) }, PFN_SKIP);
+	scan->scanner = current;
+	/* The scan races with everything, by design. */
+	kcsan_disable_current();
+	err = run(scan);
+	kcsan_enable_current();
+	return err;
+}
+
+/* Take the watch's live allocations, or return NULL. One scan at a time may exist. */
+struct scan *scan_start(const struct watch *watch)
+{
+	u64 now = ktime_get_mono_fast_ns();
+	struct scan *scan = vzalloc(sizeof(*scan));
+
+	if (!scan)
+		return NULL;
+	xa_init(&scan->memory.statics);
+	if (objects_load(&scan->objects, watch, now)) {
+		scan_free(scan);
+		return NULL;
+	}
+	return scan;
+}
+
+void scan_free(struct scan *scan)
+{
+	memory_close(&scan->memory);
+	objects_free(&scan->objects);
+	memzero_explicit(scan, sizeof(*scan));
+	vfree(scan);
+}

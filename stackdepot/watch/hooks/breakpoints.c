@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A function that is inline or notrace has no ftrace site, and can still be a callback. One
+ * that is global, or whose address the module stores anywhere, gets a breakpoint instead.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/bsearch.h>
+#include <linux/glob.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/xarray.h>
+
+#include "../returns.h"
+#include "breakpoints.h"
+#include "handed.h"
+
+#ifdef CONFIG_X86_64
+#include <asm/text-patching.h>
+
+struct breakpoint {
+	struct kprobe probe;
+	struct watch *watch;
+	bool from_inside, from_outside;	/* of the module: where it was seen to be called */
+};
+
+/* Symbols that are no callbacks: parts and clones, or what serves only KASAN or tracepoints. */
+static const char * const ignored[] = {
+	"*.cold*", "*.constprop.*", "*.isra.*", "*.part.*", "__pfx_*", "__cfi_*", "__SCT__*",
+	"_sub_[ID]_*", "asan.module_*", "__bpf_trace_*", "perf_trace_*", "trace_*",
+};
+
+static int on_breakpoint(struct kprobe *probe, struct pt_regs *regs)
+{
+	struct breakpoint *at = container_of(probe, struct breakpoint, probe);
+	struct watch *watch = at->watch;
+
+	if (watch_owns(watch, *(unsigned long *)regs->sp)) {
+		WRITE_ONCE(at->from_inside, true);
+		return 0;
+	}
+	WRITE_ONCE(at->from_outside, true);
+	if (this_context(true) == IN_NMI)
+		return 0;
+	if (watch->command)
+		handed_note(watch, regs->ip, (const unsigned long []){ regs->di, regs->si, regs->dx },
+			    3);
+	if (!returns_hook_at_breakpoint(regs)) {
+		WRITE_ONCE(watch->unwinds_all, true);
+		atomic_long_inc(&watch->missed);
+	}
+	return 0;
+}
+
+/* A probe with a post handler is never optimized into a jump. */
+static void stay_a_breakpoint(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
+static int compare_with_site(const void *function, const void *site)
+{
+	const Elf_Sym *sym = function;
+	unsigned long ip = *(const unsigned long *)site;
+
+	return ip < sym->st_value ? 1 : -(ip - sym->st_value >= sym->st_size);
+}
+
+/* ftrace has sorted its sites. */
+static bool is_traced(const struct module *mod, const Elf_Sym *sym)
+{
+	return bsearch(sym, mod->ftrace_callsites, mod->num_ftrace_callsites, sizeof(long),
+		       compare_with_site);
+}
+
+static bool is_untraced(const struct watch *watch, const struct module *mod, const Elf_Sym *sym,
+			const char *name)
+{
+	size_t i;
+
+	/* Code that must not be instrumented cannot allocate. */
+	if (ELF_ST_TYPE(sym->st_info) != STT_FUNC || !watch_owns(watch, sym->st_value + 1) ||
+	    sym->st_value - (unsigned long)mod->noinstr_text_start < mod->noinstr_text_size ||
+	    is_traced(mod, sym))
+		return false;
+	for (i = 0; i < ARRAY_SIZE(ignored); i++)
+		if (glob_match(ignored[i], name))
+			return false;
+	return true;
+}
+
+/* The module's variables may have red zones between them, and other CPUs may be writing. */
+static __no_sanitize_or_inline s32 unchecked_s32(const void *addr)
+{
+	return *(const s32 *)addr;
+}
+
+/* Code has an address as a 32-bit constant at any byte, and data has it as a whole word. */
+static void mark_stored(struct xarray *functions, const struct watch *watch,
+			struct sdepot_range where)
+{
+	const u8 *at = (const u8 *)where.start;
+	size_t i;
+
+	for (i = 0; i + sizeof(s32) <= where.size; i++) {
+		s32 addr = unchecked_s32(at + i);
+
+		if (watch_owns(watch, addr + 1L))
+			xa_set_mark(functions, (long)addr, XA_MARK_0);
+	}
+}
+
+/*
+ * To register a probe, the kernel decodes all that lies before the next symbol. After the last
+ * function that is padding, in which it can run off the final page and oops.
+ */
+static bool is_risky(const struct watch *watch, const struct mod_kallsyms *table, unsigned long ip)
+{
+	const struct sdepot_range *text = in_text(&watch->text, ip + 1) ? &watch->text : &watch->init_text;
+	const Elf_Sym *sym;
+	u8 beyond;
+
+	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++)
+		if (ELF_ST_TYPE(sym->st_info) == STT_FUNC && sym->st_value > ip &&
+		    in_text(text, sym->st_value + MAX_INSN_SIZE))
+			return false;
+	return get_kernel_nofault(beyond, (u8 *)text->start + text->size + MAX_INSN_SIZE);
+}
+
+/* debugfs can disarm every kprobe, and tells nobody. */
+static bool is_armed(const struct kprobe *probe)
+{
+	u8 opcode;
+
+	return !get_kernel_nofault(opcode, probe->addr) && opcode == INT3_INSN_OPCODE;
+}
+
+static bool add_breakpoint(struct watch *watch, unsigned long function)
+{
+	struct breakpoint *new = watch->breakpoints ? kzalloc(sizeof(*new), GFP_KERNEL) : NULL;
+
+	if (!new)
+		return false;
+	new->watch = watch;
+	new->probe.addr = (void *)function;
+	new->probe.pre_handler = on_breakpoint;
+	new->probe.post_handler = stay_a_breakpoint;
+	if (register_kprobe(&new->probe)) {
+		kfree(new);
+		return false;
+	}
+	watch->breakpoints[watch->nr_breakpoints++] = &new->probe;
+	return is_armed(&new->probe);
+}
+
+/* The frames of such a function are still found, unless it ends in a tail call. */
+static void give_up_on(struct watch *watch, unsigned long function)
+{
+	WRITE_ONCE(watch->unwinds_all, true);
+	if (!IS_ENABLED(CONFIG_UNWINDER_ORC))
+		return;
+	pr_err("%s: cannot probe %ps, which may hide a leak\n", watch->name, (void *)function);
+	WRITE_ONCE(watch->unseen_tail_calls, true);
+}
+
+/* Fill @functions with the untraced ones, and mark those that can be called from outside. */
+static void find_callbacks(struct xarray *functions, struct watch *watch, const struct module *mod,
+			   const struct mod_kallsyms *table)
+{
+	const Elf_Sym *sym;
+	unsigned int i;
+
+	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++, cond_resched()) {
+		/* tail_calls.c knows the exit, and the init, by their tasks. */
+		if (!is_untraced(watch, mod, sym, table->strtab + sym->st_name) ||
+		    sym->st_value == module_exit_function(mod))
+			continue;
+		if (watch->init_text.size && sym->st_value == (unsigned long)mod->init)
+			WRITE_ONCE(watch->loader, current);
+		else if (xa_err(xa_store(functions, sym->st_value, xa_mk_value(0), GFP_KERNEL)))
+			give_up_on(watch, sym->st_value);
+		else if (ELF_ST_BIND(sym->st_info) != STB_LOCAL)
+			xa_set_mark(functions, sym->st_value, XA_MARK_0);
+	}
+	if (xa_empty(functions))
+		return;
+	for (i = 0; i < MODULE_REGIONS; i++)
+		mark_stored(functions, watch, module_region(mod, i));
+	mark_stored(functions, watch, watch->init_text);
+}
+
+/* A stripped module has no symbols for its static functions, traced or not. */
+static bool may_be_stripped(const struct mod_kallsyms *table)
+{
+	const Elf_Sym *sym;
+
+	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++)
+		if (sym->st_info == (STB_LOCAL << 4 | STT_FUNC))
+			return false;
+	return true;
+}
+
+void breakpoints_attach(struct watch *watch, const struct module *mod)
+{
+	/* The full table lasts as long as the init text. */
+	const struct mod_kallsyms *table =
+		watch->init_text.size ? rcu_dereference_raw(mod->kallsyms) : &mod->core_kallsyms;
+	unsigned long function;
+	struct xarray functions;
+	void *unused;
+
+	/* Our own handlers call sdepot's other modules, so those must have no breakpoints. */
+	if (!strcmp(mod->name, "sdepot") || !strcmp(mod->name, "sdepot_trace")) {
+		WRITE_ONCE(watch->unwinds_all, true);
+		return;
+	}
+	if (may_be_stripped(table))
+		WRITE_ONCE(watch->unwinds_all, true);
+	xa_init(&functions);
+	find_callbacks(&functions, watch, mod, table);
+	watch->breakpoints = kvmalloc_array(table->num_symtab, sizeof(void *), GFP_KERNEL);
+	xa_for_each_marked(&functions, function, unused, XA_MARK_0)
+		if (is_risky(watch, table, function) || !add_breakpoint(watch, function))
+			give_up_on(watch, function);
+	xa_destroy(&functions);
+}
+
+void breakpoints_detach(struct watch *watch)
+{
+	unsigned int i;
+
+	for (i = 0; i < watch->nr_breakpoints; i++)
+		if (range_has(watch->regions[0], (unsigned long)watch->breakpoints[i]->addr) &&
+		    !is_armed(watch->breakpoints[i]))
+			atomic_long_inc(&watch->missed);
+	unregister_kprobes(watch->breakpoints, watch->nr_breakpoints);
+	while (watch->nr_breakpoints) {
+		struct breakpoint *old = container_of(watch->breakpoints[--watch->nr_breakpoints],
+						      struct breakpoint, probe);
+
+		/* A busy helper is sure to be skipped at times, but its caller has a hook. */
+		if (old->from_outside || !old->from_inside)
+			atomic_long_add(old->probe.nmissed, &watch->missed);
+		kfree(old);
+	}
+	kvfree(watch->breakpoints);
+	watch->breakpoints = NULL;
+}
+
+#else /* Elsewhere the kernel makes no tail calls, so every frame is found by unwinding. */
+
+void breakpoints_attach(struct watch *watch, const struct module *mod)
+{
+	WRITE_ONCE(watch->unwinds_all, true);
+}
+
+void breakpoints_detach(struct watch *watch)
+{
+}
+#endif

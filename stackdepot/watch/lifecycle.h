@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Starting and stopping watches. The caller serializes these calls, and does not hold watch_lock. */
+#ifndef _SDEPOT_WATCH_LIFECYCLE_H
+#define _SDEPOT_WATCH_LIFECYCLE_H
+
+#include "watch.h"
+
+struct watch_request {
+	char name[MODULE_NAME_LEN];
+	bool exactly;	/* a name that differs in case is another module's */
+	pid_t command;	/* if not 0, judge what others allocate too; see struct watch */
+};
+
+struct watch *watch_find(const char *name, bool exactly);
+struct watch *watch_next(struct watch *after);
+int watch_start(const struct watch_request *request, struct sdepot_ledger_config config);
+int watch_scan(struct watch *watch);
+int watch_stop(struct watch *watch);
+void watch_destroy(struct watch *watch);
+int lifecycle_init(void);
+void lifecycle_exit(void);
+
+#define for_each_watch(watch) for ((watch) = NULL; ((watch) = watch_next(watch));)
+
+#endif /* _SDEPOT_WATCH_LIFECYCLE_H */
