@@ -1,3 +1,3 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kbuild does not let two modules share an object. */
-#include "../corpus.c"
+#include "../helpers/corpus.c"

@@ -5,8 +5,8 @@
 #include <linux/stackdepot.h>
 #include <linux/vmalloc.h>
 
-#include "../corpus.h"
-#include "../stacks.h"
+#include "../helpers/corpus.h"
+#include "../helpers/stacks.h"
 #include "bench.h"
 
 static unsigned int rounds = 15;

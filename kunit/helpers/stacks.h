@@ -5,7 +5,7 @@
 
 #include <linux/string.h>
 
-#include "../stackdepot/depot/depot.h"
+#include "../../stackdepot/depot/depot.h"
 
 #define TEST_DEPTH 16
 

@@ -3,7 +3,7 @@
 #include <linux/device.h>
 #include <linux/prandom.h>
 
-#include "fixture.h"
+#include "../helpers/fixture.h"
 
 static void any_value_round_trips(struct kunit *test)
 {

@@ -4,7 +4,7 @@
 #include <linux/vmalloc.h>
 #include <linux/vmstat.h>
 
-#include "fixture.h"
+#include "../helpers/fixture.h"
 
 static void full_depot_counts_drops_and_keeps_serving(struct kunit *test)
 {

@@ -3,8 +3,8 @@
 #include <linux/interrupt.h>
 #include <linux/stacktrace.h>
 
-#include "fixture.h"
-#include "nmi.h"
+#include "../helpers/fixture.h"
+#include "../helpers/nmi.h"
 
 #define ROOM 300
 

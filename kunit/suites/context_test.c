@@ -4,7 +4,7 @@
 #include <linux/sched/mm.h>
 #include <trace/events/kmem.h>
 
-#include "fixture.h"
+#include "../helpers/fixture.h"
 
 #define SHARED 20000
 

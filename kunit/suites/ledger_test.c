@@ -2,8 +2,8 @@
 /* What a ledger shows and logs is tested in guest/ledger.sh. */
 #include <linux/prandom.h>
 
-#include "../stackdepot/ledger/ledger.h"
-#include "fixture.h"
+#include "../../stackdepot/ledger/ledger.h"
+#include "../helpers/fixture.h"
 
 #define KEY(n)		((void *)(0x1000 + 16UL * (n)))
 #define PER_THREAD	5000

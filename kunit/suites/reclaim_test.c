@@ -2,7 +2,7 @@
 /* References, reclaim and packing. */
 #include <linux/prandom.h>
 
-#include "fixture.h"
+#include "../helpers/fixture.h"
 
 /* One pass, as the depot makes near its budget. */
 static void reclaim(struct sdepot *depot)

@@ -2,7 +2,7 @@
 /* Equal stacks get equal ids, and no others do, however the table is loaded. */
 #include <linux/prandom.h>
 
-#include "fixture.h"
+#include "../helpers/fixture.h"
 
 static void round_trip(struct kunit *test, const char *name, unsigned int nr_stacks)
 {

@@ -36,6 +36,10 @@ def mirror(into: Path, edit: Edit | None) -> None:
             if not copy.exists() or copy.read_text() != text:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_text(text)
+    for source in into.rglob("*.c"):
+        if not source.name.endswith(".mod.c") and not (TOP / source.relative_to(into)).exists():
+            for stale in source.parent.glob(f"{source.stem}.*"):
+                stale.unlink()
 
 
 def kbuild(kernel: Kernel, title: str, folder: Path, *args: str) -> str:

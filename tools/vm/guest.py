@@ -14,11 +14,13 @@ import kernels
 from host import TOP, output, step
 from kernels import Kernel
 
+SCRIPTS = ("kunit/guest/cases", "kunit/guest/helpers", "kunit/bench", "tools/vm")
+
 
 @dataclass(frozen=True)
 class Guest:
     kernel: str
-    script: str  # in kunit/guest, with its arguments
+    script: str  # in one of SCRIPTS, with its arguments
     folders: tuple[str, ...] = ("kunit/guest/modules",)  # of modules to build beside sdepot
     drivers: tuple[str, ...] = ()  # the kernel's own modules that the script loads
     programs: tuple[str, ...] = ()  # C files to build, or this machine's own programs
@@ -52,8 +54,9 @@ def place_program(root: Path, program: str) -> None:
 
 
 def place_drivers(root: Path, kernel: Kernel, drivers: tuple[str, ...]) -> None:
-    plan = output("/sbin/modprobe", "-d", kernel.root, "-S", kernel.release, "-a",
-                  "--show-depends", *drivers)
+    # Helpers come and go between kernels. A test fails by itself if its own module is missing.
+    plan = subprocess.run(["/sbin/modprobe", "-d", kernel.root, "-S", kernel.release, "-a", "--quiet",
+                           "--show-depends", *drivers], text=True, stdout=subprocess.PIPE).stdout
     with open(root / "drivers", "w") as order:
         for path in dict.fromkeys(map(Path, re.findall(r"^insmod (\S+)", plan, re.M))):
             name = path.name.removesuffix(".xz")
@@ -69,8 +72,9 @@ def initramfs(guest: Guest, kernel: Kernel) -> Path:
     place(root, TOP / "tools/vm/init", Path("/init"))
     for module in build.modules(kernel, guest.folders, guest.edit):
         place(root, module, Path("/ko", module.name))
-    for script in (TOP / "kunit/guest").glob("*.sh"):
-        place(root, script, Path("/guest", script.name))
+    for folder in SCRIPTS:
+        for script in (TOP / folder).glob("*.sh"):
+            place(root, script, Path("/guest", script.name))
     (root / "corpus").mkdir()
     for packed in (TOP / "kunit/corpus").glob("*.xz"):
         (root / "corpus" / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016
-# The sdepot command. What it writes to /out, ../tools/profiles.py gives to the real readers.
+# The sdepot command. What it writes to /out, kunit/host/command/profiles.py gives to the real readers.
 . /guest/lib.sh
 
 DRIP='echo hello 2>/dev/null >/dev/drip; echo 1 >/dev/drip'

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2317
-# Fail each allocation of each operation in turn; see ../failing.h. kmemleak has the last word.
+# Fail each allocation of each operation in turn; see kunit/helpers/failing.h. kmemleak has the last word.
 . /guest/lib.sh
 
 # each_failure SET_UP OPERATION AFTERWARDS: until the operation ends with no failure dealt.

@@ -24,6 +24,7 @@ an_allocation_costs_at_most_48_bytes() {
 
 all_is_given_back() {
 	rmmod flood
+	grep -q '^site ' "$D/watch.*/dump"
 	[ "$(sites '*' flood | grep -c ' direct ')" = 0 ]
 }
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
-# What ../tools/install installed and built, with nothing of the checkout.
+# What kunit/host/command/install installed and built, with nothing of the checkout.
 . /guest/lib.sh
 
 an_outside_driver_loads() {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016
-# Makes the recordings that ../tools/timelines.py gives to the real viewers.
+# Makes the recordings that kunit/host/command/timelines.py gives to the real viewers.
 . /guest/lib.sh
 
 record_kettle() {

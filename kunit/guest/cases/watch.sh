@@ -91,7 +91,8 @@ results_stay_until_cleared() {
 
 nothing_is_attached_when_nothing_is_watched() {
 	mount -t tracefs none /sys/kernel/tracing
-	[ -z "$(cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions)" ]
+	cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions >/tmp/attached
+	[ ! -s /tmp/attached ]
 }
 
 a_loaded_module_and_a_mark() {
@@ -100,7 +101,8 @@ a_loaded_module_and_a_mark() {
 	puppet create 0
 	param sdepot mark watch.puppet
 	grep -q indirect "$D/watch.puppet/allocs"
-	[ -z "$(cat "$D/watch.puppet/allocs_since_mark")" ]
+	cat "$D/watch.puppet/allocs_since_mark" >/tmp/newer
+	[ ! -s /tmp/newer ]
 	puppet fill 3000
 	[ -n "$(cat "$D/watch.puppet/allocs_since_mark")" ]
 	[ "$(cat "$D/watch.puppet/verdict")" = loaded ]
@@ -142,14 +144,17 @@ a_lost_record_is_never_clean() {
 	[ "$(cat "$D/watch.flood/verdict")" = inconclusive ]
 }
 
-a_missed_probe_is_never_clean() {
-	param sdepot_watch modules tidy
-	param sdepot_watch clear tidy
+# Only a driver's untraced callbacks depend on kprobes, and only where there are tail calls.
+disarmed_kprobes_hide_nothing() {
+	param sdepot_watch modules tidy,leaky
 	echo 0 >/sys/kernel/debug/kprobes/enabled
 	load tidy
-	rmmod tidy
+	load leaky
+	rmmod tidy leaky
 	echo 1 >/sys/kernel/debug/kprobes/enabled
-	[ "$(cat "$D/watch.tidy/verdict")" = inconclusive ]
+	is_clean tidy
+	[ "$(cat "$D/watch.leaky/verdict")" = "$([ "$(uname -m)" = x86_64 ] && echo inconclusive || echo leaks)" ]
+	param sdepot_watch clear leaky
 }
 
 the_graph_tracer_spoils_no_stack() {
@@ -186,6 +191,6 @@ if [ -e /sys/bus/acpi/devices/PNP0C0F:00 ]; then
 	check only_a_forgotten_acpi_handler_is_a_leak
 fi
 check a_lost_record_is_never_clean
-check a_missed_probe_is_never_clean
+check disarmed_kprobes_hide_nothing
 check the_graph_tracer_spoils_no_stack
 rmmod sdepot_watch sdepot

@@ -18,6 +18,8 @@
 #include <net/ip6_fib.h>
 #include <net/ip_fib.h>
 
+#include "kernels.h"
+
 static bool leak;
 module_param(leak, bool, 0);
 static int sleeper;
@@ -173,8 +175,12 @@ static void be_the_first_user(void)
 	/* SELinux has not yet been asked about this kind. */
 	WARN_ON(sock_create(AF_PACKET, SOCK_RAW, 0, &sock));
 	sock_release(sock);
+#if BEFORE(7, 1)
 	WARN_ON(crypto_get_default_rng());
 	crypto_put_default_rng();
+#else
+	WARN_ON(__crypto_stdrng_get_bytes(&(char){}, 1));
+#endif
 	WARN_ON(dev_pm_qos_add_request(&platform_bus, &request, DEV_PM_QOS_RESUME_LATENCY, 1) < 0);
 	dev_pm_qos_remove_request(&request);
 	vm_unmap_ram(vm_map_ram(&page, 1, NUMA_NO_NODE), 1);

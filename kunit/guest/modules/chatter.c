@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 #include <sdepot/trace.h>
 
-#include "../../nmi.h"
+#include "../../helpers/nmi.h"
 
 #define ODD_TEXT "a \"b\";c\\d\033[31m\n\xff\xc3\xa9"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A network driver whose packets outlive it, in the sockets of ../deaf.c and elsewhere.
+ * A network driver whose packets outlive it, in the sockets of ../helpers/deaf.c and elsewhere.
  * With leak=1 it also keeps references, and logs what a report of them must say.
  */
 #include <linux/if_arp.h>
@@ -12,7 +12,7 @@
 #include <net/netlink.h>
 #include <net/udp.h>
 
-#include "../deaf.h"
+#include "../helpers/deaf.h"
 #include "kernels.h"
 #include "planted.h"
 

@@ -14,7 +14,7 @@
 #include <sdepot/depot.h>
 #include <trace/events/kmem.h>
 
-#include "../../nmi.h"
+#include "../../helpers/nmi.h"
 
 #define DEPTH 96
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives ACPI nodes their first handlers, for which they get objects of their own for good.
+ * Gives ACPI nodes their first handlers, for which they get objects that they keep.
  * With leak=1 it leaves the handlers too. No guest ever calls them.
  */
 #include <linux/acpi.h>

@@ -4,7 +4,7 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 
-#include "../../stacks.h"
+#include "../../helpers/stacks.h"
 #include "puppet.h"
 
 static struct sdepot *depot;

@@ -12,8 +12,8 @@
 #include <linux/module.h>
 #include <sdepot/ledger.h>
 
-#include "../../nmi.h"
-#include "../../stacks.h"
+#include "../../helpers/nmi.h"
+#include "../../helpers/stacks.h"
 
 #define NR_THREADS	4
 #define NR_HELD		256

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs that are made of the command's parts.
-TOP := ../..
+TOP := ../../..
 CLI := $(TOP)/tools/cli
 OUT := $(TOP)/build/cli-tests
 PARTS := $(wildcard $(CLI)/*/*.c) $(TOP)/build/cli/profile.pb-c.c

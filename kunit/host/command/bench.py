@@ -26,7 +26,7 @@ def write_dump(path, stacks):
             dump.write(f"site {n + 1} direct slab 1 64 0 0 2 128 7\n{''.join(dice.choices(frames, k=13))}\n")
 
 
-subprocess.run(["make", "-s", "-C", TOP / "kunit/tools", "replay"], check=True)
+subprocess.run(["make", "-s", "-C", TOP / "kunit/host/command", "replay"], check=True)
 with tempfile.TemporaryDirectory() as folder:
     for size in (100_000, 1_000_000):
         write_dump(Path(folder, "many/dump"), size)

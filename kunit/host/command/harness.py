@@ -8,7 +8,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-TOP = Path(__file__).resolve().parents[2]
+TOP = Path(__file__).resolve().parents[3]
 SDEPOT = TOP / "tools/sdepot"
 
 

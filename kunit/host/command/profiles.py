@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Give the profiles from ../guest/cli.sh to pprof and flamegraph.pl, and compare with debugfs."""
+"""Give the profiles from kunit/guest/cases/cli.sh to pprof and flamegraph.pl, and compare with debugfs."""
 
 import json
 import os

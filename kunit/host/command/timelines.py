@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0
-"""Give the recordings from ../guest/timeline.sh to TraceEvent and to profiler-cli."""
+"""Give the recordings from kunit/guest/cases/timeline.sh to TraceEvent and to profiler-cli."""
 
 import json
 import os
@@ -125,7 +125,7 @@ def firefox_follows_resizes_and_odd_text():
         assert ODD in threads(ask)
 
 
-subprocess.run([TOP / "kunit/tools/install-viewers", VIEWERS], check=True)
+subprocess.run([TOP / "kunit/host/command/install-viewers", VIEWERS], check=True)
 run_tests(trace_event_reads_the_kettle, trace_event_sees_a_quarter_busy,
           trace_event_keeps_stacks_past_a_sequence_point, trace_event_counts_our_losses,
           firefox_reads_the_kettle, firefox_sees_a_quarter_busy, firefox_follows_resizes_and_odd_text)

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # The depot and the ledger's map, unchanged, as ordinary programs. Every kernel header
 # that they include is an empty file here, and shim.h stands for them all.
-TOP := ../..
+TOP := ../../..
 OUT := $(TOP)/build/userspace
 CORE := $(wildcard $(patsubst %,$(TOP)/stackdepot/%/*.c,store table depot))
 CORE := $(filter-out %/workqueue.c,$(CORE)) $(TOP)/stackdepot/ledger/map.c
 HEADERS := $(wildcard $(patsubst %,$(TOP)/stackdepot/%/*.h,store table depot))
 HEADERS += $(wildcard $(TOP)/include/sdepot/*.h) $(TOP)/stackdepot/ledger/map.h
-HEADERS += shim.h ../stacks.h
+HEADERS += shim.h ../../helpers/stacks.h
 STUBS = $(shell sed -n 's|^.include <\(linux/.*\)>|$(OUT)/\1|p' $(CORE) $(HEADERS))
 CFLAGS := -g -O2 -Wall -Werror -fno-strict-aliasing -fwrapv -pthread -include shim.h \
 	-isystem $(OUT) -I$(TOP)/include

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Any sequence of calls, with failing allocations, against a model that is one array. */
-#include "../stacks.h"
+#include "../../helpers/stacks.h"
 
 #define NR_STACKS 8192
 

@@ -3,7 +3,7 @@
  * Threads insert, find and remove keys in the ledger's map while it grows and is walked.
  * The busy keys share two buckets, so that entries are reused under their readers' feet.
  */
-#include "../../stackdepot/ledger/map.h"
+#include "../../../stackdepot/ledger/map.h"
 
 #define NR_THREADS	4
 #define NR_OWN		8	/* keys that each thread turns over */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Threads save, get and put the same new stacks, while the depot grows, packs and reclaims. */
-#include "../stacks.h"
+#include "../../helpers/stacks.h"
 
 #define NR_THREADS	4
 #define NR_HELD		64

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "../stacks.h"
+#include "../../helpers/stacks.h"
 
 #define SAVES 400000
 
