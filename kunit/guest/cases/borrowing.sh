@@ -12,7 +12,7 @@ what_the_kernel_keeps_is_no_leak() {
 	local keeper
 	for keeper in ext4_alloc_inode fsnotify send_signal fib_new_table fib6_new_table addrconf_notify \
 		'crypto_.*rng' dev_pm_qos avc_alloc_node audit_log_start e1000_alloc_rx_buffers \
-		memregion_alloc; do
+		take_numbers; do
 		grep -q "$keeper" "$D/watch.borrower/allocs"
 	done
 }

@@ -32,14 +32,13 @@ references_to_it_are_leaks() {
 	[ "$(grep -A1 '^site .* indirect slab [1-9]' "$D/watch.courier/dump" | grep -c ' sk_prot_alloc')" = 4 ]
 }
 
-# Once a module has loaded, nothing says that its untraced hooks need breakpoints.
-a_packet_that_may_have_come_back_is_not_judged() {
+a_watch_that_begins_late_judges_the_same() {
 	param sdepot_watch modules ''
 	param sdepot_watch clear courier
 	load courier
 	param sdepot_watch modules courier
 	deliver_and_unload
-	[ "$(cat "$D/watch.courier/verdict")" = inconclusive ]
+	is_clean courier
 }
 
 a_connection_of_another_protocol_is_not_judged() {
@@ -61,7 +60,7 @@ load sdepot
 load sdepot_watch modules=courier
 check what_the_network_holds_is_no_leak
 check references_to_it_are_leaks
-check a_packet_that_may_have_come_back_is_not_judged
+check a_watch_that_begins_late_judges_the_same
 if [ -e /proc/sys/net/mptcp ]; then
 	check a_connection_of_another_protocol_is_not_judged
 fi

@@ -1,4 +1,3 @@
-#!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash
 # A watcher with a broken hook must refuse to watch, and say which route it cannot follow.

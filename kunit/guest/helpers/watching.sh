@@ -22,15 +22,25 @@ planted() {
 	dmesg | sed -n 's/^planted //p' | sort >/tmp/planted
 }
 
+# show_leaks MODULE: a line on the console for each kind of leak, with its evidence.
+show_leaks() {
+	{
+		grep -E '^(lost|replaced|missed|dropped|undecided|unsettled): [1-9]' "$D/watch.$1/stats" || true
+		awk -v module="[$1]" '
+			$1 == "site" {
+				path = $5 && $3 != "cached" ? "left: " $5 " " $4 " " $12 " " $13 " " $NF ":" : ""
+				depth = 0
+				next
+			}
+			path && NF { name = $1 == "(unloaded)" ? $2 : $1; sub(/\+.*/, "", name); path = path " " name }
+			path && (!NF || $NF == module || ++depth == 12) { print path; path = "" }' "$D/watch.$1/dump" |
+			sort | uniq -c
+	} >/dev/console
+}
+
 # is_clean MODULE: wait for the verdict, and show any leaks.
 is_clean() {
 	[ "$(cat "$D/watch.$1/verdict")" = clean ] && return
-	{
-		grep -E '^(lost|replaced|missed|dropped): [1-9]' "$D/watch.$1/stats" || true
-		awk -v module="[$1]" '
-			$1 == "site" { path = $5 && $3 != "cached" ? "left: " $4 : ""; next }
-			path { name = $1 == "(unloaded)" ? $2 : $1; sub(/\+.*/, "", name); path = path " < " name }
-			path && $NF == module { print path; path = "" }' "$D/watch.$1/dump" | sort | uniq -c
-	} >/dev/console
+	show_leaks "$1"
 	return 1
 }

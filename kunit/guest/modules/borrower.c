@@ -55,9 +55,15 @@ static noinline void subscribe(struct mm_struct *mm, bool keep)
 		mmu_notifier_unregister(&notifiers[keep], mm);
 }
 
+static bool invalidate(struct mmu_interval_notifier *notifier,
+		       const struct mmu_notifier_range *range, unsigned long sequence)
+{
+	return true;
+}
+
 static noinline void subscribe_to_ranges(struct mm_struct *mm)
 {
-	static const struct mmu_interval_notifier_ops ops;
+	static const struct mmu_interval_notifier_ops ops = { .invalidate = invalidate };
 	static struct mmu_interval_notifier ranges[4];
 	int i;
 
@@ -73,9 +79,10 @@ static noinline void subscribe_to_ranges(struct mm_struct *mm)
 
 static noinline void fail_to_subscribe(struct mm_struct *mm)
 {
+	static const struct mmu_interval_notifier_ops ops = { .invalidate = invalidate };
 	static struct mmu_interval_notifier range;
 
-	WARN_ON(!mmu_interval_notifier_insert(&range, mm, 0, 0, NULL));
+	WARN_ON(!mmu_interval_notifier_insert(&range, mm, 0, 0, &ops));
 }
 
 static struct mmu_notifier shared;
@@ -156,7 +163,7 @@ static void change_a_card(void)
 }
 
 /* The interface jumps to its IDA's function. The first id stands for another driver's. */
-static void take_numbers(void)
+static noinline void take_numbers(void)
 {
 	int ids[70], i;
 

@@ -79,10 +79,10 @@ static void leak_moved(void)
 	planted(direct, slab, 1, 300);
 }
 
-/* A CPU is never unbound. The size counts the 40 bytes of devres' header. */
+/* A CPU is never unbound. The size counts devres' header, and is rounded up to the slab's. */
 static void leak_devm(void)
 {
-	lose(devm_kzalloc(get_cpu_device(0), 88, GFP_KERNEL));
+	lose(devm_kzalloc(get_cpu_device(0), BEFORE(7, 0) ? 88 : 72, GFP_KERNEL));
 	planted(direct, slab, 1, 128);
 }
 

@@ -43,7 +43,8 @@ static void free_in_bulk(void)
 	for (i = 0; i < ARRAY_SIZE(objects); i++)
 		objects[i] = kmalloc(8 << i, GFP_KERNEL);
 	kfree_bulk(ARRAY_SIZE(objects), objects);
-	i = kmem_cache_alloc_bulk(shared_cache, GFP_KERNEL, ARRAY_SIZE(objects), objects);
+	if (!kmem_cache_alloc_bulk(shared_cache, GFP_KERNEL, ARRAY_SIZE(objects), objects))
+		return;
 	while (i--)
 		kmem_cache_free(shared_cache, objects[i]);
 }

@@ -68,7 +68,7 @@ static enum handover socket_handover(const struct object *object)
 enum handover handover_of(const struct object *object, bool scanned)
 {
 	unsigned long addr = object_address(object);
-	unsigned int users;
+	struct sk_buff skb;
 
 	if (key_kind(object->key) == KEY_PAGES)
 		return page_handover(object);
@@ -76,20 +76,9 @@ enum handover handover_of(const struct object *object, bool scanned)
 		return NOT_HANDED_ON;
 	if (object->size >= sizeof(struct sock) && is_socket(addr))
 		return socket_handover(object);
-	if (object->size >= sizeof(struct sk_buff) && is_packet(addr, &users) && users == 1)
+	if (object->size >= sizeof(skb) && peek_packet(&skb, addr) && refcount_read(&skb.users) == 1)
 		return !scanned ? MAYBE_HANDED_ON :
 		       object->hold > HOLD_STACK ? HANDED_ON : NOT_HANDED_ON;
-	return object->references ? HANDED_ON : NOT_HANDED_ON;
-}
-
-/* The address of another object that goes when the handed-on @object does, or 0. */
-unsigned long handover_part_of(const struct object *object)
-{
-#ifdef CONFIG_SECURITY
-	unsigned long addr = object_address(object);
-
-	if (key_kind(object->key) == KEY_SLAB && is_socket(addr))
-		return peek_word(addr + offsetof(struct sock, sk_security));
-#endif
-	return 0;
+	/* The data of a packet. */
+	return object->references && object->references >= object->sharers ? HANDED_ON : NOT_HANDED_ON;
 }

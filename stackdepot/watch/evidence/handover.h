@@ -12,6 +12,5 @@ enum handover {
 };
 
 enum handover handover_of(const struct object *object, bool scanned);
-unsigned long handover_part_of(const struct object *object);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_HANDOVER_H */

@@ -16,6 +16,7 @@
 #include "judge.h"
 #include "pointers.h"
 #include "processes.h"
+#include "references.h"
 #include "rules.h"
 #include "scan.h"
 
@@ -231,18 +232,27 @@ static void excuse_variable(struct trial *trial, struct object *root)
 		object->evidence = EVIDENCE_HELD;
 }
 
+static void keep_with_socket(void *data, unsigned long where, unsigned long value,
+			     struct object *target)
+{
+	if (pointer_is_direct(value, target) && is_open_case(data, target) && !is_socket(value))
+		target->evidence = EVIDENCE_HANDED_ON;
+}
+
 static void excuse_if_handed_on(struct trial *trial, struct object *object)
 {
 	enum handover handover = handover_of(object, trial->findings->scanned);
-	struct object *part;
 
 	trial->findings->undecided += handover == MAYBE_HANDED_ON;
 	if (handover != HANDED_ON)
 		return;
 	object->evidence = EVIDENCE_HANDED_ON;
-	part = objects_find(&trial->scan->objects, handover_part_of(object));
-	if (part && is_held_for_driver(trial, part))
-		part->evidence = EVIDENCE_HANDED_ON;
+	/* A socket frees its own parts. What a packet points to has references of its own. */
+	if (trial->findings->scanned && key_kind(object->key) == KEY_SLAB &&
+	    is_socket(object_address(object))) {
+		enqueue(trial, object);
+		drain(trial, keep_with_socket);
+	}
 }
 
 static void weigh_held(struct trial *trial)

@@ -43,6 +43,19 @@ static unsigned long pfn_behind_struct(const struct page *page)
 #endif
 }
 
+/* The kernel's text and constants are older than any watch, and full of look-alikes. */
+static bool is_read_only(const struct page *page)
+{
+#ifdef CONFIG_X86
+	unsigned int level;
+	const pte_t *pte = lookup_address((unsigned long)page_address(page), &level);
+
+	return !pte || !(pte_flags(*pte) & _PAGE_RW);
+#else
+	return false;
+#endif
+}
+
 /*
  * A struct page is read along with its page, since that of a free page holds nothing. A reserved
  * page can be a hole, or the firmware's.
@@ -61,7 +74,7 @@ static void skip_what_is_no_heap(struct memory *memory)
 			continue;
 		if (offset_in_page(page) < sizeof(*page) || pfn == memory->first_pfn)
 			flag_pfn(memory, pfn_behind_struct(page), PFN_SKIP);
-		if (PageReserved(page) && !page_is_ram(pfn))
+		if (PageReserved(page) && (!page_is_ram(pfn) || is_read_only(page)))
 			flag_pfn(memory, pfn, PFN_SKIP);
 	}
 }

@@ -29,6 +29,7 @@ struct object {
 	u8 hold;		/* the highest enum hold of its pointers */
 	unsigned long holder;	/* where that pointer is, or for a stack its task's pid */
 	u32 references;		/* pointers that are known to own a reference */
+	u32 sharers;		/* of a packet's data, by its own count */
 	struct object *next;	/* on a work list */
 
 	/* What the judge makes of that. */

@@ -5,6 +5,7 @@
 
 #include "../peek.h"
 #include "pointers.h"
+#include "slab.h"
 
 #define TAG_BITS	7UL	/* the low bits of a pointer, in which trees and lists keep flags */
 #define MAX_VARIABLE	64	/* bytes to the next symbol, padding included */
@@ -109,20 +110,49 @@ static bool is_vm_struct(unsigned long addr, unsigned long start)
 	       peek_word((unsigned long)area.pages) == (unsigned long)page_behind(start);
 }
 
-/* Whether an allocator keeps this pointer for as long as @target lives, whoever else has one. */
+static bool is_lru_link(unsigned long value, const struct object *target)
+{
+	unsigned long offset = value - object_address(target);
+
+	return offset < sizeof(struct page) << key_order(target->key) &&
+	       offset % sizeof(struct page) == offsetof(struct page, lru) &&
+	       PageLRU((struct page *)(value - offsetof(struct page, lru)));
+}
+
+/* An area that has been freed keeps its pointer to a vm_struct, whose place is soon reused. */
+static bool is_of_freed_area(unsigned long where, unsigned long value)
+{
+	unsigned long area = where - offsetof(struct vmap_area, vm);
+
+	return is_vmap_area(area) &&
+	       peek_word(value + offsetof(struct vm_struct, addr)) != peek_word(area);
+}
+
+/*
+ * Whether this word holds nothing: it is an allocator's own, which stays whoever else has
+ * a pointer, or it could not be used to free @target.
+ */
 bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const struct object *target)
 {
 	unsigned long offset = value - object_address(target);
 
-	if (key_kind(target->key) == KEY_PAGES)
-		return offset < sizeof(struct page) << key_order(target->key) &&
-		       offset % sizeof(struct page) == offsetof(struct page, lru) &&
-		       PageLRU((struct page *)(value - offsetof(struct page, lru)));
-	/* The area before this one ends where this one starts. */
-	return key_kind(target->key) == KEY_VMALLOC && !offset &&
-	       (is_vm_struct(where - offsetof(struct vm_struct, addr), value) ||
-		is_vmap_area(where - offsetof(struct vmap_area, va_start)) ||
-		is_vmap_area(where - offsetof(struct vmap_area, va_end)));
+	switch (key_kind(target->key)) {
+	case KEY_PAGES:
+		return is_lru_link(value, target) || slab_is_old_free_list(where, value);
+	case KEY_SLAB:
+		return slab_is_old_free_list(where, value) ||
+		       (!offset && target->size <= 2 * sizeof(struct vm_struct) &&
+			is_of_freed_area(where, value));
+	case KEY_PERCPU:
+		/* Some kernels count these from 0, so that many a number looks like one. */
+		return value <= U32_MAX && offset > TAG_BITS;
+	default:
+		/* The area before this one ends where this one starts. */
+		return offset >= target->size ||
+		       (!offset && (is_vm_struct(where - offsetof(struct vm_struct, addr), value) ||
+				    is_vmap_area(where - offsetof(struct vmap_area, va_start)) ||
+				    is_vmap_area(where - offsetof(struct vmap_area, va_end))));
+	}
 }
 
 bool pointer_is_direct(unsigned long value, const struct object *target)

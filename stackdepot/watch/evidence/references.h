@@ -5,8 +5,11 @@
 
 #include "objects.h"
 
-bool is_packet(unsigned long addr, unsigned int *users);
+struct sk_buff;
+
+bool peek_packet(struct sk_buff *skb, unsigned long addr);
 bool is_socket(unsigned long addr);
-bool pointer_owns_reference(unsigned long where, unsigned long value, const struct object *target);
+unsigned int pointer_owns_reference(unsigned long where, unsigned long value,
+				    const struct object *target);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_REFERENCES_H */

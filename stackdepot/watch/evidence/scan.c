@@ -56,11 +56,14 @@ static void note_holder(struct scan *scan, unsigned long where, unsigned long va
 			struct object *target)
 {
 	enum hold hold = HOLD_STACK;
+	unsigned int sharers;
 
 	if (!scan->task) {
 		hold = pointer_hold(&scan->memory, where, value, target);
 		target->has_interior_pointer |= hold == HOLD_INTERIOR;
-		if (scan->inspects && pointer_owns_reference(where, value, target)) {
+		sharers = scan->inspects ? pointer_owns_reference(where, value, target) : 0;
+		if (sharers) {
+			target->sharers = sharers;
 			/* Only a whole pass over objects that are all reached meets each just once. */
 			target->references += !scan->reading && !scan->nr_busy;
 			scan->recount |= !!scan->reading;

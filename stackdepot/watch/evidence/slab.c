@@ -236,6 +236,16 @@ bool slab_word_is_dead(struct slab_memo *memo, unsigned long addr)
 	       is_in_sheaf(memo->base + index * memo->size, addr);
 }
 
+/* A page that was a slab keeps the pointer to that slab's first free object. */
+bool slab_is_old_free_list(unsigned long where, unsigned long value)
+{
+	const struct page *page = page_struct_at(where);
+
+	return IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) && page &&
+	       where - (unsigned long)page == at->slab.freelist &&
+	       value - (unsigned long)page_address(page) < PAGE_SIZE << PAGE_ALLOC_COSTLY_ORDER;
+}
+
 /* Of two objects, the one that is freed must be seen to be dead, and only that one. */
 static bool tells_free_from_live(struct kmem_cache *cache, struct slab_memo *memo)
 {

@@ -20,6 +20,7 @@ struct slab_memo {
 
 int slab_init(void);
 bool slab_word_is_dead(struct slab_memo *memo, unsigned long addr);
+bool slab_is_old_free_list(unsigned long where, unsigned long value);
 struct sdepot_range slab_object_around(unsigned long addr);
 size_t slab_usable_size(unsigned long addr);
 bool slab_name_of(unsigned long addr, char name[SLAB_NAME_LEN]);
