@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """The jobs for the watcher, without the command."""
 
+from dataclasses import replace
+
 from build import Edit
 from guest import Guest
 from job import BENCH, BUILT, DEBUG, FURTHER, MAIN, STOCK, Job, group
@@ -34,8 +36,14 @@ DEVICES = {
     "uas": "usb-uas,id=uas,bus=xhci.0 scsi-hd,drive=disk4,bus=uas.0,scsi-id=0,lun=0",
     "snd_usb_audio": "usb-audio,audiodev=mute,bus=xhci.0",
 }
+WORKLOAD = ("veth", "brd", "crc32c_generic", "ext4")
 NO_BULK_FREE = Edit("no-bulk-free", "stackdepot/watch/hooks/allocators.c",
                     "event_free_slab(objects[count]);", "event_free_slab(NULL);")
+
+
+def busy(guest: Guest) -> Guest:
+    """The same, beside stress-ng."""
+    return replace(guest, programs=(*guest.programs, "/usr/bin/stress-ng"))
 
 
 def stock_modules(kernel: str, modules: tuple[str, ...]) -> Guest:
@@ -84,6 +92,10 @@ JOBS = [
 
     *(Job(f"stock-{k}", group(k, ()), stock_modules(k, CLEAN[:10] if k in BUILT else CLEAN), ("iproute2",),
           timeout=1800) for k in (*STOCK, "7.2", *BUILT)),
+    *(Job(f"busy-{name}-{k}", "slow", busy(guest), ("iproute2", "stress-ng"), timeout=3600) for k in STOCK
+      for name, guest in [("stock", stock_modules(k, CLEAN)), ("hardware", hardware(k))]),
+    *(Job(f"whole-{k}", group(k, ("7.3",)), busy(Guest(k, "whole.sh", drivers=WORKLOAD)), ("stress-ng",))
+      for k in STOCK + BUILT),
     *(Job(f"hardware-{k}", "slow", hardware(k), ("iproute2",)) for k in STOCK),
     *(Job(f"hardware-iommu-{k}", "slow", hardware(k, iommu=True), ("iproute2",)) for k in STOCK),
     *(Job(f"flood-{k}", "slow", Guest(k, "flood.sh 10000000 1000000")) for k in STOCK),

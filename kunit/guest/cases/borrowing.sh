@@ -11,10 +11,14 @@ what_the_kernel_keeps_is_no_leak() {
 	is_clean borrower
 	local keeper
 	for keeper in ext4_alloc_inode fsnotify send_signal fib_new_table fib6_new_table addrconf_notify \
-		'crypto_.*rng' dev_pm_qos avc_alloc_node audit_log_start e1000_alloc_rx_buffers \
+		dev_pm_qos avc_alloc_node audit_log_start e1000_alloc_rx_buffers \
 		take_numbers; do
 		grep -q "$keeper" "$D/watch.borrower/allocs"
 	done
+	# No rule knows of the default RNG. Where a module can ask for it, its variable excuses it.
+	if grep -q ' __ksymtab_crypto_get_default_rng$' /proc/kallsyms; then
+		grep 'evidence=variable.* holder=symbol:crypto_default_rng$' "$D/watch.borrower/allocs"
+	fi
 }
 
 what_it_could_give_back_is_a_leak() {

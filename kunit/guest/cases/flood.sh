@@ -4,7 +4,7 @@
 . /guest/lib.sh
 . /guest/watching.sh
 
-nothing_is_lost() {
+no_event_is_lost() {
 	local key
 	for key in lost replaced missed dropped unknown_allocs; do
 		[ "$(stat_of 'watch.*' $key)" = 0 ]
@@ -31,7 +31,7 @@ all_is_given_back() {
 load sdepot
 load sdepot_watch 'modules=*'
 load flood total="$1" live="$2" burst=10000
-check nothing_is_lost "$2"
+check no_event_is_lost "$2"
 check an_allocation_costs_at_most_48_bytes
 check all_is_given_back
 rmmod sdepot_watch sdepot

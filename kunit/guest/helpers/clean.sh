@@ -33,7 +33,10 @@ blocks() {
 }
 
 gives_no_leak() {
-	param sdepot_watch modules "$1"
+	local self
+	# As under "sdepot leaks", with this subshell for the command.
+	read -r self _ </proc/self/stat
+	param sdepot_watch modules "$1@$self"
 	for _ in 1 2; do
 		load "$1" "$(parameters_of "$1")"
 		"use_$1"
@@ -41,6 +44,7 @@ gives_no_leak() {
 		# An unmount or a close can let go of a module a little later.
 		for _ in $(seq 50); do rmmod "$1" && break; sleep 0.1; done
 		is_clean "$1"
+		nothing_is_lost "$1"
 	done
 	echo "# $(stat_of "watch.$1" total_allocs) allocations, $(stat_of "watch.$1" cached_allocs) cached"
 	[ "$(stat_of "watch.$1" total_allocs)" -gt 0 ]
@@ -49,6 +53,9 @@ gives_no_leak() {
 # all_are_clean MODULE...: each needs a function use_MODULE.
 all_are_clean() {
 	ip link set lo up
+	if [ -e $STRESS ]; then
+		start_stress
+	fi
 	load sdepot
 	load sdepot_watch
 	# In the order of dependencies, so that each is first loaded under watch, then stays for the rest.

@@ -28,7 +28,7 @@ show_leaks() {
 		grep -E '^(lost|replaced|missed|dropped|undecided|unsettled): [1-9]' "$D/watch.$1/stats" || true
 		awk -v module="[$1]" '
 			$1 == "site" {
-				path = $5 && $3 != "cached" ? "left: " $5 " " $4 " " $12 " " $13 " " $NF ":" : ""
+				path = $5 && ($3 != "cached" || $12 == "evidence=lost") ? "left: " $5 " " $4 " " $12 " " $13 " " $NF ":" : ""
 				depth = 0
 				next
 			}
@@ -36,6 +36,21 @@ show_leaks() {
 			path && (!NF || $NF == module || ++depth == 12) { print path; path = "" }' "$D/watch.$1/dump" |
 			sort | uniq -c
 	} >/dev/console
+}
+
+# nothing_is_lost NAME: not even what others have lost, which would fail no verdict.
+nothing_is_lost() {
+	[ "$(stat_of "watch.$1" scanned)" = 1 ]
+	lacks evidence=lost "$D/watch.$1/dump" || { show_leaks "$1"; false; }
+}
+
+STRESS=/host/usr/bin/stress-ng
+
+# Keep the kernel's allocators busy, until the guest ends.
+start_stress() {
+	mkdir /tmp/stress
+	(cd /tmp/stress && exec $STRESS --fork 1 --pipe 1 --open 1 --open-max 200 --sock 1 --dir 1 \
+		--dir-dirs 200 --mmap 1 --mmap-bytes 8M --udp 1 --timeout 0 --quiet) &
 }
 
 # is_clean MODULE: wait for the verdict, and show any leaks.

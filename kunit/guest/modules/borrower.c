@@ -185,8 +185,6 @@ static void be_the_first_user(void)
 #if BEFORE(7, 1)
 	WARN_ON(crypto_get_default_rng());
 	crypto_put_default_rng();
-#else
-	WARN_ON(__crypto_stdrng_get_bytes(&(char){}, 1));
 #endif
 	WARN_ON(dev_pm_qos_add_request(&platform_bus, &request, DEV_PM_QOS_RESUME_LATENCY, 1) < 0);
 	dev_pm_qos_remove_request(&request);

@@ -83,7 +83,7 @@ static const struct rule {
 	{ POOL, ANY,
 	  FUNCTIONS("filemap_alloc_folio", "filemap_get_folio*", "filemap_add_folio",
 		    "page_cache_ra_*", "do_read_cache_*", "shmem_get_folio*", "lookup_slow",
-		    "d_alloc_parallel", "locks_get_lock_context") },
+		    "d_alloc_parallel", "lookup_one_qstr_excl", "locks_get_lock_context") },
 
 	/* The nodes of a tree. Those of the driver's own tree are lost when it goes. */
 	{ SHARED, BIT(SLAB),

@@ -162,17 +162,29 @@ static void give_up_on(struct watch *watch, unsigned long function)
 	WRITE_ONCE(watch->unseen_tail_calls, true);
 }
 
+/* The section of the module's exit, if that is __exit. Only the exit's task runs code there. */
+static int exit_section(const struct module *mod, const struct mod_kallsyms *table)
+{
+	const Elf_Sym *sym;
+
+	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++)
+		if (ELF_ST_TYPE(sym->st_info) == STT_FUNC && sym->st_value == module_exit_function(mod))
+			return is_traced(mod, sym) || !mod->num_ftrace_callsites ? -1 : sym->st_shndx;
+	return -1;
+}
+
 /* Fill @functions with the untraced ones, and mark those that can be called from outside. */
 static void find_callbacks(struct xarray *functions, struct watch *watch, const struct module *mod,
 			   const struct mod_kallsyms *table)
 {
+	int exit = exit_section(mod, table);
 	const Elf_Sym *sym;
 	unsigned int i;
 
 	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++, cond_resched()) {
 		/* tail_calls.c knows the exit, and the init, by their tasks. */
 		if (!is_untraced(watch, mod, sym, table->strtab + sym->st_name) ||
-		    sym->st_value == module_exit_function(mod))
+		    sym->st_value == module_exit_function(mod) || sym->st_shndx == exit)
 			continue;
 		if (watch->init_text.size && sym->st_value == (unsigned long)mod->init)
 			WRITE_ONCE(watch->loader, current);
