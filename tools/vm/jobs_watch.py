@@ -81,6 +81,11 @@ def borrowing(kernel: str) -> Guest:
                  hardware=" -device ".join(("-machine q35", *devices)))
 
 
+def costs(kernel: str, peer: str = "") -> Guest:
+    return Guest(kernel, f"bench-watch.sh {peer}", BENCH, ("dummy",), ("kunit/bench/mix.c",), cmdline=peer,
+                 icount=True)
+
+
 JOBS = [
     *(Job(f"watch-{k}", group(k, STOCK), Guest(k, "watch.sh")) for k in STOCK + FURTHER + BUILT),
     *(Job(f"packets-{k}", group(k), packets(k)) for k in STOCK + FURTHER + BUILT),
@@ -103,9 +108,8 @@ JOBS = [
       for k in DEBUG),
     *(Job(f"null_blk-{k}", "slow", Guest(k, "null_blk.sh", (), ("null_blk",))) for k in STOCK),
 
-    *(Job(f"bench-watch-{k}", "bench", Guest(k, "bench-watch.sh", BENCH, icount=True), tests=False)
+    *(Job(f"bench-watch-{k}", "bench", costs(k), tests=False) for k in MAIN),
+    Job("bench-slub-debug", "bench", costs("6.12", "slub_debug=U"), tests=False),
+    *(Job(f"bench-scan-{k}", "bench", Guest(k, "bench-scan.sh 200 2048", BENCH, memory=3072), tests=False)
       for k in MAIN),
-    Job("bench-slub-debug", "bench",
-        Guest("6.12", "bench-watch.sh slub_debug=U", BENCH, cmdline="slub_debug=U", icount=True),
-        tests=False),
 ]
