@@ -5,6 +5,7 @@
  */
 #include <linux/module.h>
 #include <linux/prandom.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 struct weight {
