@@ -32,7 +32,7 @@ static void pass(int to, int from)
 
 static void work(void)
 {
-	struct sockaddr_in addr = { AF_INET, htons(9), { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in addr = { AF_INET, htons(9), { htonl(INADDR_LOOPBACK) }, {} };
 	int fd[2], i;
 
 	if (!must(fork()))
