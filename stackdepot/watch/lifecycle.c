@@ -127,6 +127,24 @@ static const struct module *find_loaded(const char *name, bool exactly)
 	return found;
 }
 
+/* The watch that follows @mod, or has exactly its name, or else is free and alike. */
+static struct watch *watch_for(const struct module *mod)
+{
+	struct watch *watch, *named = NULL, *alike = NULL;
+
+	for_each_watch(watch) {
+		if (!watch->is_active)
+			continue;
+		if (watch->mod == mod)
+			return watch;
+		if (!strcmp(watch->name, mod->name))
+			named = watch;
+		else if (!watch->mod && !watch->exactly && !strcasecmp(watch->name, mod->name))
+			alike = watch;
+	}
+	return named ?: alike;
+}
+
 static int attach_hooks(void)
 {
 	static bool checked;
@@ -169,6 +187,7 @@ int watch_start(const struct watch_request *request, struct sdepot_ledger_config
 	struct watch *watch = kzalloc(sizeof(*watch), GFP_KERNEL);
 	const char *name = request->name;
 	const struct module *mod;
+	struct watch *other;
 	int err;
 
 	if (!watch)
@@ -188,6 +207,10 @@ int watch_start(const struct watch_request *request, struct sdepot_ledger_config
 
 	mutex_lock(&watch_lock);
 	mod = find_loaded(name, request->exactly);
+	/* A watch that took the module by a name that is alike gives it up. */
+	other = mod ? watch_for(mod) : NULL;
+	if (other && other->mod == mod)
+		start_over(other);
 	/* Few modules have capitals, so those in @name are most likely the user's. */
 	strscpy(watch->name, mod && !has_capitals(mod->name) ? mod->name : name, sizeof(watch->name));
 	err = create_ledger(watch, config);
@@ -256,24 +279,6 @@ void watch_destroy(struct watch *watch)
 	sdepot_ledger_destroy(watch->ledger);
 	findings_free(watch->findings);
 	kfree(watch);
-}
-
-/* The watch that follows @mod, or has exactly its name, or else is free and alike. */
-static struct watch *watch_for(const struct module *mod)
-{
-	struct watch *watch, *named = NULL, *alike = NULL;
-
-	for_each_watch(watch) {
-		if (!watch->is_active)
-			continue;
-		if (watch->mod == mod)
-			return watch;
-		if (!strcmp(watch->name, mod->name))
-			named = watch;
-		else if (!watch->mod && !watch->exactly && !strcasecmp(watch->name, mod->name))
-			alike = watch;
-	}
-	return named ?: alike;
 }
 
 static void follow(struct watch *watch, unsigned long event, const struct module *mod)

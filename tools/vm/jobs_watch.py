@@ -61,7 +61,8 @@ def hardware(kernel: str, iommu: bool = False) -> Guest:
         options += [f"-netdev hubport,id=wire{n},hubid={n % len(CARDS)}",
                     f"-device pcie-root-port,id=port{n},chassis={n + 1}",
                     f"-device {card},bus=port{n},netdev=wire{n},romfile="]
-    drivers = (*CARDS, *DEVICES)
+    # On 7.3, UBSAN stops mptsas at an index of its own that is out of bounds.
+    drivers = tuple(name for name in (*CARDS, *DEVICES) if name != "mptsas" or kernel < "7")
     return Guest(kernel, "hardware.sh " + " ".join(drivers), (), hardware=" ".join(options),
                  drivers=("virtio_pci", "sd_mod", "snd_hda_codec_generic", *drivers),
                  cmdline="intel_iommu=on",

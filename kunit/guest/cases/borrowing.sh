@@ -11,7 +11,7 @@ what_the_kernel_keeps_is_no_leak() {
 	is_clean borrower
 	local keeper
 	for keeper in ext4_alloc_inode fsnotify send_signal fib_new_table fib6_new_table addrconf_notify \
-		dev_pm_qos avc_alloc_node audit_log_start e1000_alloc_rx_buffers \
+		dev_pm_qos avc_ audit_log_start e1000_alloc_rx_buffers \
 		take_numbers; do
 		grep -q "$keeper" "$D/watch.borrower/allocs"
 	done

@@ -153,7 +153,8 @@ disarmed_kprobes_hide_nothing() {
 	rmmod tidy leaky
 	echo 1 >/sys/kernel/debug/kprobes/enabled
 	is_clean tidy
-	[ "$(cat "$D/watch.leaky/verdict")" = "$([ "$(uname -m)" = x86_64 ] && echo inconclusive || echo leaks)" ]
+	# Only a kernel that unwinds with ORC makes tail calls.
+	[ "$(cat "$D/watch.leaky/verdict")" = "$(grep -q ' orc_lookup$\| unwind_module_init$' /proc/kallsyms && echo inconclusive || echo leaks)" ]
 	param sdepot_watch clear leaky
 }
 

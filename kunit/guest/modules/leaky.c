@@ -79,11 +79,15 @@ static void leak_moved(void)
 	planted(direct, slab, 1, 300);
 }
 
+#define DEVRES_ALIGN (IS_ENABLED(CONFIG_ARM64) ? 128 : 8)
+
 /* A CPU is never unbound. The size counts devres' header, and is rounded up to the slab's. */
 static void leak_devm(void)
 {
-	lose(devm_kzalloc(get_cpu_device(0), BEFORE(7, 0) ? 88 : 72, GFP_KERNEL));
-	planted(direct, slab, 1, 128);
+	const size_t header = ALIGN(BEFORE(7, 0) ? 40 : 56, DEVRES_ALIGN);
+
+	lose(devm_kzalloc(get_cpu_device(0), 256 - header, GFP_KERNEL));
+	planted(direct, slab, 1, 256);
 }
 
 static void leak_skb(void)

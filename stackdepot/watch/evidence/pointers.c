@@ -97,7 +97,7 @@ static bool is_vmap_area(unsigned long addr)
 {
 	struct vmap_area area;
 
-	return peek(&area, addr) && area.va_start < area.va_end &&
+	return peek(&area, addr) && (long)area.va_start < 0 && area.va_start < area.va_end &&
 	       PAGE_ALIGNED(area.va_start | area.va_end) &&
 	       points_to((unsigned long)&area.list.next->prev, addr + offsetof(struct vmap_area, list));
 }

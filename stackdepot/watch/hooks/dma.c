@@ -9,6 +9,7 @@
 #include <linux/iova.h>
 
 #include "../events.h"
+#include "../peek.h"
 #include "dma.h"
 
 /* A pool's first block has the address of its coherent page, which is never recorded. */
@@ -79,11 +80,12 @@ int dma_hooks_init(struct device *dev)
 	const u32 size = 1048;
 	struct dma_pool *pool = dma_pool_create(KBUILD_MODNAME, dev, size, sizeof(long), 0);
 	size_t i;
+	u32 word;
 
 	if (!pool)
 		return -ENOMEM;
 	for (i = ksize(pool) / sizeof(u32); i--;)
-		if (((const u32 *)pool)[i] == size)
+		if (peek(&word, (const u32 *)pool + i) && word == size)
 			block_size_word = i;
 	dma_pool_destroy(pool);
 	return 0;
