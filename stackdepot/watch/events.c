@@ -3,7 +3,6 @@
  * Unwinding is most of what an event costs, so it is done only where the stack can matter:
  * inside a call into a watched module, or for a watch that records everything.
  */
-#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
 #include "events.h"
@@ -219,7 +218,6 @@ void event_free_slab(const void *addr)
 void event_free_vmalloc(const void *addr)
 {
 	event_free(key_of(KEY_VMALLOC, addr));
-	event_free(key_of(KEY_DEAD_STACK, addr));
 }
 
 /* A block that was split comes back in parts, and stays one allocation until the last. */
@@ -289,18 +287,5 @@ void event_resize(unsigned long key, size_t size)
 		if (old >= 0)
 			sdepot_ledger_adjust(watch->ledger, key, size - old);
 	}
-	rcu_read_unlock_sched_notrace();
-}
-
-/* The kernel keeps a few dead stacks for reuse. A scan must not believe the pointers on them. */
-void event_task_exit(const struct task_struct *task)
-{
-	unsigned long key = key_of(KEY_DEAD_STACK, task_stack_page(task));
-	struct watch *watch;
-
-	rcu_read_lock_sched_notrace();
-	for_each_active_watch(watch)
-		if (IS_ENABLED(CONFIG_VMAP_STACK) && !watch_has(watch, key))
-			sdepot_ledger_note(watch->ledger, key, 0);
 	rcu_read_unlock_sched_notrace();
 }

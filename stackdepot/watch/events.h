@@ -27,6 +27,5 @@ void event_free_if_driver(const void *addr);
 
 bool event_is_tracked(unsigned long key);
 void event_resize(unsigned long key, size_t size);
-void event_task_exit(const struct task_struct *task);
 
 #endif /* _SDEPOT_WATCH_EVENTS_H */

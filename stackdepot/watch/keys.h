@@ -19,7 +19,6 @@ enum key_kind {
 	KEY_DMA,
 	KEY_HANDLE,
 	KEY_HANDED,	/* a note: the stack of the driver's function that last got this object */
-	KEY_DEAD_STACK,	/* a note: the task that used this stack has exited */
 };
 
 /* The high bits of a 64-bit address are all alike. A 32-bit one has only its alignment to spare. */

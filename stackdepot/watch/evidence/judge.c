@@ -118,7 +118,7 @@ static void adopt(void *data, unsigned long where, unsigned long value, struct o
 	enqueue(trial, target);
 }
 
-/* Put each lost object under the one that leads to it. In a cycle, any one will do. */
+/* Put each lost object under the one that leads to it. In a cycle, the oldest leads. */
 static void group_lost(struct trial *trial)
 {
 	struct objects *objects = &trial->scan->objects;

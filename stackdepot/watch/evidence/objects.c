@@ -108,6 +108,14 @@ static void load_entry(void *data, unsigned long key, size_t size)
 	};
 }
 
+static int by_age(const void *left, const void *right)
+{
+	const struct object *a = left, *b = right;
+
+	cond_resched();
+	return a->recorded < b->recorded ? -1 : a->recorded > b->recorded;
+}
+
 static void count_extent(void *data, struct object *object, struct sdepot_range range, bool has_content)
 {
 	struct loading *loading = data;
@@ -182,6 +190,7 @@ int objects_load(struct objects *objects, const struct watch *watch, u64 before)
 	if (!objects->all)
 		return -ENOMEM;
 	sdepot_ledger_for_each(watch->ledger, load_entry, &loading);
+	sort(objects->all, objects->nr, sizeof(*objects->all), by_age, NULL);
 
 	loading.room = 1;
 	for_each_object(object, objects)

@@ -46,7 +46,7 @@ struct extent {
 
 struct objects {
 	const struct watch *watch;
-	struct object *all;
+	struct object *all;	/* the oldest first */
 	size_t nr;
 	struct extent *extents;	/* sorted, and disjoint */
 	size_t nr_extents, extents_room;

@@ -170,6 +170,27 @@ static bool is_link(unsigned long where, unsigned long value)
 	return points_to(value + sizeof(long), where) || points_to(value, where - sizeof(long));
 }
 
+/* kallsyms knows only how far the next symbol is, and a module's last has none after it. */
+static bool is_modules_variable(unsigned long addr)
+{
+	const struct module *mod;
+	bool found = false;
+	unsigned int i;
+
+	rcu_read_lock();
+	sdepot_for_each_module(mod) {
+		const struct mod_kallsyms *table = &mod->core_kallsyms;
+
+		if (data_race(mod->state) != MODULE_STATE_LIVE || !within_module_core(addr, mod))
+			continue;
+		for (i = 0; i < table->num_symtab; i++)
+			found |= table->symtab[i].st_value == addr &&
+				 table->symtab[i].st_size - 1 < MAX_VARIABLE;
+	}
+	rcu_read_unlock();
+	return found;
+}
+
 static bool is_variable(struct memory *memory, unsigned long where)
 {
 	unsigned long addr = memory_static_address(memory, where), size;
@@ -178,7 +199,8 @@ static bool is_variable(struct memory *memory, unsigned long where)
 	if (!addr)
 		return false;
 	sprint_symbol(name, addr);
-	return sscanf(strchrnul(name, '+'), "+0x0/%lx", &size) == 1 && size <= MAX_VARIABLE;
+	return sscanf(strchrnul(name, '+'), "+0x0/%lx", &size) == 1 &&
+	       (size <= MAX_VARIABLE || is_modules_variable(addr));
 }
 
 /* For a pointer that is not on a stack. */

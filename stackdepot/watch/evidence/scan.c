@@ -159,7 +159,7 @@ static int read_all(struct scan *scan)
 	objects_drop_freed(&scan->objects);
 	for_each_object(object, &scan->objects)
 		object->references = 0;
-	stacks_flag(&scan->memory, scan->objects.watch);
+	stacks_flag(&scan->memory);
 	scan->bytes = 0;
 	for (pfn = scan->memory.first_pfn; pfn < scan->memory.end_pfn; pfn++) {
 		preempt_disable();
@@ -217,13 +217,13 @@ static void read_busy(struct scan *scan)
 }
 
 /* A page table holds a page by its number, and a stack is kept by its vm_struct. */
-static bool is_held_without_pointer(const struct scan *scan, const struct object *object)
+static bool is_held_without_pointer(const struct object *object)
 {
 	unsigned long start = object_address(object), i;
 	struct page *page = (struct page *)start;
 
 	if (key_kind(object->key) == KEY_VMALLOC)
-		return watch_has(scan->objects.watch, make_key(KEY_DEAD_STACK, start));
+		return dead_stack_at(page_behind(start));
 	if (key_kind(object->key) != KEY_PAGES)
 		return false;
 	for (i = 0; i < BIT(key_order(object->key)); i++, page++)
@@ -258,7 +258,7 @@ static bool any_suspect(struct scan *scan)
 			continue;
 		if (is_free(scan, object))
 			object->ignored = true;
-		else if (is_held_without_pointer(scan, object) || !scan->may_be_lost(scan, object))
+		else if (is_held_without_pointer(object) || !scan->may_be_lost(scan, object))
 			reach(scan, object);
 	}
 	read_reached(scan);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/irq_work.h>
-#include <linux/magic.h>
+#include <linux/memory_hotplug.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
+#include <linux/vmalloc.h>
 
 #include "../peek.h"
 #include "stacks.h"
@@ -54,14 +55,40 @@ static void flag_irq_stacks(struct memory *memory)
 }
 #endif
 
-static void flag_if_dead_stack(void *memory, unsigned long key, size_t unused)
+/*
+ * The kernel keeps a few dead stacks for reuse. Each begins with an rcu_head and a pointer to its
+ * own vm_struct. If @page begins such a stack, return the stack's address, and else 0.
+ */
+unsigned long dead_stack_at(struct page *page)
 {
-	if (key_kind(key) == KEY_DEAD_STACK && peek_word(key_address(key)) == STACK_END_MAGIC)
-		memory_flag(memory, (struct sdepot_range){ key_address(key), THREAD_SIZE }, PFN_STACK);
+	unsigned long word;
+	struct vm_struct area;
+
+	if (!IS_ENABLED(CONFIG_VMAP_STACK) || !page || PageCompound(page) || !page_ref_count(page) ||
+	    memory_use(page) != USE_KERNEL)
+		return 0;
+	word = peek_word((unsigned long)page_address(page) + sizeof(struct rcu_head));
+	return peek(&area, word) && area.nr_pages == THREAD_SIZE / PAGE_SIZE &&
+	       page_behind((unsigned long)area.addr) == page ? (unsigned long)area.addr : 0;
+}
+
+static void flag_dead_stacks(struct memory *memory)
+{
+	unsigned long pfn, stack;
+
+	for (pfn = memory->first_pfn; pfn < memory->end_pfn; pfn++) {
+		if (!(pfn % 1024))
+			cond_resched();
+		if (*memory_state(memory, pfn) & PFN_SKIP)
+			continue;
+		stack = dead_stack_at(pfn_to_online_page(pfn));
+		if (stack)
+			memory_flag(memory, (struct sdepot_range){ stack, THREAD_SIZE }, PFN_STACK);
+	}
 }
 
 /* Set PFN_STACK for the stacks of interrupts and of tasks, live or dead, and for nothing else. */
-void stacks_flag(struct memory *memory, const struct watch *watch)
+void stacks_flag(struct memory *memory)
 {
 	const struct task_struct *process, *task;
 	unsigned long pfn;
@@ -72,7 +99,7 @@ void stacks_flag(struct memory *memory, const struct watch *watch)
 			cond_resched();
 	}
 	flag_irq_stacks(memory);
-	sdepot_ledger_for_each(watch->ledger, flag_if_dead_stack, memory);
+	flag_dead_stacks(memory);
 	rcu_read_lock();
 	for_each_process_thread(process, task)
 		if (READ_ONCE(task->stack))

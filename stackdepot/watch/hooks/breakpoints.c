@@ -242,7 +242,7 @@ void breakpoints_detach(struct watch *watch)
 
 	for (i = 0; i < watch->nr_breakpoints; i++)
 		if (range_has(watch->regions[0], (unsigned long)watch->breakpoints[i]->addr) &&
-		    !is_armed(watch->breakpoints[i]) && !watch->unwinds_all)
+		    !is_armed(watch->breakpoints[i]))
 			atomic_long_inc(&watch->missed);
 	unregister_kprobes(watch->breakpoints, watch->nr_breakpoints);
 	while (watch->nr_breakpoints) {

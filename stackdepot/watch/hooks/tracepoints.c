@@ -5,7 +5,6 @@
 #include <linux/mm.h>
 #include <trace/events/kmem.h>
 #include <trace/events/percpu.h>
-#include <trace/events/sched.h>
 #include <trace/events/skb.h>
 
 #include "../../tracepoints.h"
@@ -90,11 +89,6 @@ static void on_percpu_free_percpu(void *data, void *base, int offset, void __per
 	event_free(key_of(KEY_PERCPU, addr));
 }
 
-static void on_sched_process_exit(void *data, SDEPOT_PROCESS_EXIT_ARGS)
-{
-	event_task_exit(task);
-}
-
 #ifdef CONFIG_NET
 /* From here the head may go to NAPI's cache, and not back to the slab. */
 static void on_consume_skb(void *data, CONSUME_SKB_ARGS)
@@ -106,7 +100,7 @@ static void on_consume_skb(void *data, CONSUME_SKB_ARGS)
 static struct tracepoint_hook tracepoints[] = {
 	TRACEPOINT(kfree), TRACEPOINT(kmem_cache_free), TRACEPOINT(mm_page_free),
 	TRACEPOINT(percpu_free_percpu), TRACEPOINT(kmalloc), TRACEPOINT(kmem_cache_alloc),
-	TRACEPOINT(mm_page_alloc), TRACEPOINT(percpu_alloc_percpu), TRACEPOINT(sched_process_exit),
+	TRACEPOINT(mm_page_alloc), TRACEPOINT(percpu_alloc_percpu),
 #ifdef CONFIG_NET
 	TRACEPOINT(consume_skb),
 #endif
