@@ -27,6 +27,12 @@ static inline struct sdepot_range module_region(const struct module *mod, unsign
 	return (struct sdepot_range){ (unsigned long)mod->mem[i].base, mod->mem[i].size };
 }
 
+/* The part of a region that holds variables. */
+static inline struct sdepot_range module_writable(const struct module *mod, unsigned int i)
+{
+	return i == MOD_DATA ? module_region(mod, i) : (struct sdepot_range){};
+}
+
 static inline struct sdepot_range module_init_text(const struct module *mod)
 {
 	return module_region(mod, MOD_INIT_TEXT);
@@ -40,6 +46,14 @@ static inline struct sdepot_range module_region(const struct module *mod, unsign
 
 	return (struct sdepot_range){ (unsigned long)core->base + i * core->text_size,
 			       i ? core->size - core->text_size : core->text_size };
+}
+
+static inline struct sdepot_range module_writable(const struct module *mod, unsigned int i)
+{
+	const struct module_layout *core = &mod->core_layout;
+
+	return (struct sdepot_range){ (unsigned long)core->base + core->ro_after_init_size,
+			       i ? core->size - core->ro_after_init_size : 0 };
 }
 
 static inline struct sdepot_range module_init_text(const struct module *mod)

@@ -11,6 +11,11 @@ struct sdepot_tracker;
 #define SDEPOT_DEFAULT_RESERVE 16384
 
 /**
+ * typedef sdepot_ref_t - Names one holder of a reference in a ledger. 0 is none.
+ */
+typedef unsigned long sdepot_ref_t;
+
+/**
  * struct sdepot_ledger_config - How to make a ledger. A field of 0 takes its default.
  * @depot: For the depot that holds its stacks.
  * @max_bytes: The budget for its entries, which take 32 bytes each, in the same range
@@ -76,6 +81,14 @@ struct sdepot *sdepot_ledger_depot(struct sdepot_ledger *ledger);
 
 void sdepot_record(struct sdepot_ledger *ledger, const void *addr, size_t size, gfp_t gfp);
 void sdepot_release(struct sdepot_ledger *ledger, const void *addr);
+sdepot_ref_t sdepot_ref_get(struct sdepot_ledger *ledger, gfp_t gfp);
+void sdepot_ref_put(struct sdepot_ledger *ledger, sdepot_ref_t ref);
+
+/* The barrier prevents a tail call, which would take the caller off its own stack. */
+#define sdepot_record(...)	({ sdepot_record(__VA_ARGS__); barrier(); })
+#define sdepot_release(...)	({ sdepot_release(__VA_ARGS__); barrier(); })
+#define sdepot_ref_get(...)	({ sdepot_ref_t __ref = sdepot_ref_get(__VA_ARGS__); barrier(); __ref; })
+#define sdepot_ref_put(...)	({ sdepot_ref_put(__VA_ARGS__); barrier(); })
 
 void sdepot_ledger_mark(struct sdepot_ledger *ledger);
 int sdepot_ledger_read_stats(struct sdepot_ledger *ledger, struct sdepot_ledger_stats *stats);

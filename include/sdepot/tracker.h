@@ -140,6 +140,18 @@ struct sdepot_observer {
 	struct module *module;
 };
 
+/**
+ * typedef sdepot_mirror_fn - Is told of a driver's own entry, under rcu_read_lock_sched().
+ * @ledger: The driver's.
+ * @key: Names the entry in that.
+ * @size: As it was recorded, or 0.
+ * @added: It is being recorded, and not released.
+ */
+typedef void (*sdepot_mirror_fn)(const struct sdepot_ledger *ledger, unsigned long key, size_t size,
+				 bool added);
+
+void sdepot_set_mirror(sdepot_mirror_fn fn);
+
 bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *data);
 bool sdepot_with_interrupted_stack(struct pt_regs *regs, sdepot_stack_fn fn, void *data);
 struct dentry *sdepot_debugfs_dir(struct sdepot *depot);

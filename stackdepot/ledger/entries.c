@@ -7,6 +7,12 @@
 #include "bad_releases.h"
 #include "reserve.h"
 
+/* These are macros for callers. */
+#undef sdepot_record
+#undef sdepot_release
+#undef sdepot_ref_get
+#undef sdepot_ref_put
+
 /* The caller holds a reference to @id, so its site cannot be swept away. */
 static void add_to_totals(struct sdepot_ledger *ledger, sdepot_id_t id, u32 allocs, size_t bytes)
 {
@@ -89,6 +95,70 @@ static void add_entry(struct sdepot_ledger *ledger, unsigned long key, size_t si
 		sdepot_put(ledger->depot, id);
 }
 
+static sdepot_mirror_fn __rcu mirror;
+
+/**
+ * sdepot_set_mirror() - Be told of what drivers record in their own ledgers, and release.
+ * @fn: It takes the place of any other. After NULL, no call to the old one is under way.
+ *
+ * Context: Sleeps.
+ */
+void sdepot_set_mirror(sdepot_mirror_fn fn)
+{
+	rcu_assign_pointer(mirror, fn);
+	if (!fn)
+		synchronize_rcu_expedited();
+}
+EXPORT_SYMBOL_GPL(sdepot_set_mirror);
+
+static __always_inline void tell_mirror(const struct sdepot_ledger *ledger, unsigned long key,
+					size_t size, bool added)
+{
+	sdepot_mirror_fn fn;
+
+	if (likely(!rcu_access_pointer(mirror)))
+		return;
+	rcu_read_lock_sched_notrace();
+	fn = rcu_dereference_sched(mirror);
+	if (fn)
+		fn(ledger, key, size, added);
+	rcu_read_unlock_sched_notrace();
+}
+
+/* A scan for lost memory must not take a key for a pointer. */
+static unsigned long key_of(const void *addr)
+{
+	return (unsigned long)addr ^ (IS_ENABLED(CONFIG_64BIT) ? BIT(BITS_PER_LONG - 2) : 0);
+}
+
+/* These two are inline, so that each stack begins with the driver's function. */
+static __always_inline void record(struct sdepot_ledger *ledger, const void *addr, size_t size, gfp_t gfp)
+{
+	if (gfpflags_allow_blocking(gfp) &&
+	    (sdepot_map_low(&ledger->live) || sdepot_map_low(&ledger->sites)))
+		sdepot_ledger_refill(ledger, gfp);
+	add_entry(ledger, key_of(addr), size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0, gfp);
+	tell_mirror(ledger, key_of(addr), size, true);
+}
+
+static __always_inline void release(struct sdepot_ledger *ledger, const void *addr)
+{
+	struct sdepot_value value;
+	bool was_live = remove_entry(ledger, key_of(addr), &value);
+	sdepot_id_t here;
+
+	tell_mirror(ledger, key_of(addr), 0, false);
+	/* Once an entry has been lost, a release that finds none may be valid. */
+	if (!ledger->bad_releases || (!was_live && atomic_long_read(&ledger->lost)))
+		return;
+	here = sdepot_capture_get(ledger->depot, 1, GFP_NOWAIT);
+	if (was_live)
+		sdepot_bad_releases_note_good(ledger->bad_releases, addr, value.tag, here);
+	else
+		sdepot_bad_releases_add(ledger->bad_releases, addr, here);
+	sdepot_put(ledger->depot, here);
+}
+
 static bool ignored(const struct sdepot_ledger *ledger, const void *addr)
 {
 	return IS_ERR_OR_NULL(ledger) || IS_ERR_OR_NULL(addr) || addr == ZERO_SIZE_PTR;
@@ -106,13 +176,8 @@ static bool ignored(const struct sdepot_ledger *ledger, const void *addr)
  */
 noinline void sdepot_record(struct sdepot_ledger *ledger, const void *addr, size_t size, gfp_t gfp)
 {
-	if (ignored(ledger, addr))
-		return;
-	if (gfpflags_allow_blocking(gfp) &&
-	    (sdepot_map_low(&ledger->live) || sdepot_map_low(&ledger->sites)))
-		sdepot_ledger_refill(ledger, gfp);
-	add_entry(ledger, (unsigned long)addr, size, sdepot_capture_get(ledger->depot, 1, gfp), NULL, 0,
-		  gfp);
+	if (!ignored(ledger, addr))
+		record(ledger, addr, size, gfp);
 }
 EXPORT_SYMBOL_GPL(sdepot_record);
 
@@ -128,24 +193,52 @@ EXPORT_SYMBOL_GPL(sdepot_record);
  */
 noinline void sdepot_release(struct sdepot_ledger *ledger, const void *addr)
 {
-	struct sdepot_value value;
-	sdepot_id_t here;
-	bool was_live;
-
-	if (ignored(ledger, addr))
-		return;
-	was_live = remove_entry(ledger, (unsigned long)addr, &value);
-	/* Once an entry has been lost, a release that finds none may be valid. */
-	if (!ledger->bad_releases || (!was_live && atomic_long_read(&ledger->lost)))
-		return;
-	here = sdepot_capture_get(ledger->depot, 1, GFP_NOWAIT);
-	if (was_live)
-		sdepot_bad_releases_note_good(ledger->bad_releases, addr, value.tag, here);
-	else
-		sdepot_bad_releases_add(ledger->bad_releases, addr, here);
-	sdepot_put(ledger->depot, here);
+	if (!ignored(ledger, addr))
+		release(ledger, addr);
 }
 EXPORT_SYMBOL_GPL(sdepot_release);
+
+/* No object has such an address, so references and allocations can share a ledger. */
+static const void *address_of(sdepot_ref_t ref)
+{
+	return (const void *)(ref << 1 | 1);
+}
+
+/**
+ * sdepot_ref_get() - Add an entry for one holder of a reference, with the caller's stack.
+ * @ledger: The ledger.
+ * @gfp: As for sdepot_save().
+ *
+ * Each call makes an entry of its own, with a size of 0, whatever object is held.
+ *
+ * Context: Any, NMI included, that @gfp is right for.
+ * Return: What the holder keeps, to give to sdepot_ref_put(). It is 0 only with no ledger.
+ */
+noinline sdepot_ref_t sdepot_ref_get(struct sdepot_ledger *ledger, gfp_t gfp)
+{
+	sdepot_ref_t ref;
+
+	if (IS_ERR_OR_NULL(ledger))
+		return 0;
+	ref = atomic_long_inc_return(&ledger->last_ref) % (ULONG_MAX >> 4) + (ULONG_MAX >> 4);
+	record(ledger, address_of(ref), 0, gfp);
+	return ref;
+}
+EXPORT_SYMBOL_GPL(sdepot_ref_get);
+
+/**
+ * sdepot_ref_put() - Remove the entry that sdepot_ref_get() added.
+ * @ledger: The ledger.
+ * @ref: As that returned it. 0 is ignored. A second put is logged, as by sdepot_release().
+ *
+ * Context: Any, NMI included.
+ */
+noinline void sdepot_ref_put(struct sdepot_ledger *ledger, sdepot_ref_t ref)
+{
+	if (!IS_ERR_OR_NULL(ledger) && ref)
+		release(ledger, address_of(ref));
+}
+EXPORT_SYMBOL_GPL(sdepot_ref_put);
 
 /**
  * sdepot_ledger_add() - Add an entry with a given stack.

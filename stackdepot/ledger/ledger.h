@@ -27,6 +27,7 @@ struct sdepot_ledger {
 	bool closing;				/* under the same lock */
 	struct sdepot_budget budget;
 	atomic64_t mark;
+	atomic_long_t last_ref;
 
 	/* Totals for the stacks that are unknown or have been reclaimed. */
 	atomic64_t other_allocs, other_bytes;

@@ -48,15 +48,17 @@ static inline unsigned long task_saved_sp(const struct task_struct *task)
 #endif
 }
 
-/* HOOK_FTRACE_FLAGS asks ftrace for the registers that the two macros after it read. */
+/* HOOK_FTRACE_FLAGS asks ftrace for the registers that the three macros after it use. */
 #if defined(SDEPOT_HAS_FTRACE_ARGUMENTS) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define HOOK_FTRACE_FLAGS		0
 #define hook_argument(fregs, n)		ftrace_regs_get_argument(fregs, n)
 #define hook_stack_pointer(fregs)	ftrace_regs_get_stack_pointer(fregs)
+#define hook_jump(fregs, ip)		ftrace_regs_set_instruction_pointer(fregs, ip)
 #else
 #define HOOK_FTRACE_FLAGS		FTRACE_OPS_FL_SAVE_REGS
 #define hook_argument(fregs, n)		regs_get_kernel_argument(ftrace_get_regs(fregs), n)
 #define hook_stack_pointer(fregs)	kernel_stack_pointer(ftrace_get_regs(fregs))
+#define hook_jump(fregs, ip)		instruction_pointer_set(ftrace_get_regs(fregs), ip)
 #endif
 
 #ifndef SDEPOT_HAS_ARCH_FTRACE_REGS
@@ -85,6 +87,19 @@ static inline unsigned long task_saved_sp(const struct task_struct *task)
 #define KMALLOC_TOKEN			, kmalloc_token_t, token
 #else
 #define KMALLOC_TOKEN
+#endif
+
+/* Allocation profiling renames the allocators. */
+#ifdef alloc_hooks
+#define NOPROF(name)			name "_noprof"
+#else
+#define NOPROF(name)			name
+#endif
+
+#ifdef SDEPOT_HAS_FILE_REF
+#define FILE_COUNT			f_ref
+#else
+#define FILE_COUNT			f_count
 #endif
 
 #ifndef SDEPOT_HAS_SHMEM_VMA_FLAGS

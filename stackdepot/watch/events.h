@@ -3,8 +3,8 @@
 #ifndef _SDEPOT_WATCH_EVENTS_H
 #define _SDEPOT_WATCH_EVENTS_H
 
-#include "returns.h"
-#include "watch.h"
+#include "live.h"
+#include "origin.h"
 
 struct allocation {
 	unsigned long key;
@@ -14,17 +14,71 @@ struct allocation {
 	const struct open_call *call;	/* that is returning it, or NULL at a tracepoint */
 };
 
-void event_alloc(const struct allocation *allocation);
-void event_alloc_pages(const struct page *page, unsigned int order, const struct open_call *call);
-bool event_may_be_recorded(void);
+/* Whether any watch might record an allocation that is made here and now. */
+static __always_inline bool event_may_be_recorded(void)
+{
+	const struct open_call *call = innermost_open_call();
+	const struct watch *watch;
+	/* A call into a module gets no return hook in an NMI. */
+	bool may = unlikely(call) || unlikely(in_nmi());
+
+	if (unlikely(call) && call->kind != CALL_OTHER)
+		return call->kind != CALL_ENCLOSES;
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch)
+		if (unlikely(READ_ONCE(watch->records_all) || may_be_inside_unhooked(watch)))
+			may = true;
+	rcu_read_unlock_sched_notrace();
+	return may;
+}
+
+void __event_alloc(const struct allocation *allocation);
+void event_reuse(unsigned long key);
+
+/* A macro, so that the rest of the struct allocation is filled in only if it is needed. */
+#define event_alloc(key_, ...) do {						\
+	unsigned long __key = (key_);						\
+										\
+	if (event_may_be_recorded())						\
+		__event_alloc(&(struct allocation){ __key, __VA_ARGS__ });	\
+	else if (unlikely(may_be_live(first_of(__key))) &&			\
+		 !((struct allocation){ __key, __VA_ARGS__ }).may_repeat)	\
+		event_reuse(__key);						\
+} while (0)
+
+static __always_inline void event_alloc_pages(const struct page *page, unsigned int order,
+					      const struct open_call *call)
+{
+	event_alloc(block_key(page_to_pfn(page), order), PAGE_SIZE << order, PAGES, .call = call);
+}
+
+void __event_free(unsigned long key);
+void __event_free_pages(unsigned long pfn, unsigned int order);
+
+static __always_inline void event_free(unsigned long key)
+{
+	if (unlikely(may_be_live(key)))
+		__event_free(key);
+}
+
+static __always_inline void event_free_slab(const void *addr)
+{
+	event_free(key_of(KEY_SLAB, addr));
+}
+
+static __always_inline void event_free_vmalloc(const void *addr)
+{
+	event_free(key_of(KEY_VMALLOC, addr));
+}
+
+static __always_inline void event_free_pages(const struct page *page, unsigned int order)
+{
+	if (unlikely(may_be_live(block_key(page_to_pfn(page), 0))))
+		__event_free_pages(page_to_pfn(page), order);
+}
+
 void event_missed(void);
-
-void event_free(unsigned long key);
-void event_free_slab(const void *addr);
-void event_free_vmalloc(const void *addr);
-void event_free_pages(const struct page *page, unsigned int order);
 void event_free_if_driver(const void *addr);
-
 bool event_is_tracked(unsigned long key);
 void event_resize(unsigned long key, size_t size);
 

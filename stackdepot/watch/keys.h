@@ -19,6 +19,7 @@ enum key_kind {
 	KEY_DMA,
 	KEY_HANDLE,
 	KEY_HANDED,	/* a note: the stack of the driver's function that last got this object */
+	KEY_CHAIN,	/* a note: the head of the chain that this notifier_block is on */
 };
 
 /* The high bits of a 64-bit address are all alike. A 32-bit one has only its alignment to spare. */
@@ -57,6 +58,17 @@ static inline unsigned long hole_key(unsigned long pfn, unsigned int order)
 #define key_pfn(key)	(key_address(key) >> 9)
 #define key_order(key)	(key_address(key) >> 3 & 31)
 
+/* The key of a block's first page. Any other key is its own. */
+static inline unsigned long first_of(unsigned long key)
+{
+	return key_kind(key) == KEY_PAGES ? block_key(key_pfn(key), 0) : key;
+}
+
+static inline bool key_is_note(unsigned long key)
+{
+	return key_kind(key) >= KEY_HANDED || (key_kind(key) == KEY_PAGES && key_address(key) & BIT(8));
+}
+
 enum allocator { UNKNOWN, SLAB, PAGES, VMALLOC, PERCPU, DMA, HANDLE, NR_ALLOCATORS };
 
 /* Who made an allocation. Under a watch of the whole kernel, that is always the driver. */
@@ -73,6 +85,7 @@ union stack_tag {
 		u16 depth : 8;	/* of the driver's innermost frame, or 0 if it has none */
 		u16 allocator : 3;
 		u16 party : 2;
+		u16 is_bystander : 1;	/* the driver served another device than the one under test */
 	};
 };
 

@@ -3,18 +3,14 @@
 #ifndef _SDEPOT_WATCH_LIFECYCLE_H
 #define _SDEPOT_WATCH_LIFECYCLE_H
 
+#include "calls.h"
 #include "watch.h"
-
-struct watch_request {
-	char name[MODULE_NAME_LEN];
-	bool exactly;	/* a name that differs in case is another module's */
-	pid_t command;	/* if not 0, judge what others allocate too; see struct watch */
-};
 
 struct watch *watch_find(const char *name, bool exactly);
 struct watch *watch_next(struct watch *after);
 int watch_start(const struct watch_request *request, struct sdepot_ledger_config config);
-int watch_scan(struct watch *watch);
+int watch_scan(struct watch *watch, enum watch_scope scope);
+int watch_fail(struct watch *watch, struct fail_request request);
 int watch_stop(struct watch *watch);
 void watch_destroy(struct watch *watch);
 int lifecycle_init(void);

@@ -14,7 +14,7 @@
 
 struct names {
 	unsigned int nr;
-	struct watch_request each[MAX_WATCHES];
+	struct watch_request each[MAX_WATCHES + 1];	/* the last is room to parse one too many */
 };
 
 static unsigned int max_mib = 256;
@@ -42,6 +42,7 @@ static int parse_name(char *name, const char *word, size_t len)
 	for (i = 0; i < len; i++) {
 		name[i] = word[i] == '-' ? '_' : word[i];
 		if (!isascii(name[i]) || !(isalnum(name[i]) || name[i] == '_' ||
+					   (name[i] == '.' && i) ||
 					   (name[i] == '*' && len == 1)))
 			break;
 	}
@@ -76,24 +77,62 @@ static int parse_command(struct watch_request *request, const char *word, size_t
 	return pid && !task ? -ESRCH : 0;
 }
 
-static int add_name(struct names *names, const char *word, size_t len)
+static int parse_scope(struct watch_request *request, const char *word, size_t len)
 {
-	size_t name_len = min(len, strcspn(word, "@"));
-	struct watch_request new = {};
-	unsigned int i;
-	int err;
+	static const char * const scopes[] = {
+		[SCOPE_LOST] = "lost", [SCOPE_PINS] = "pins", [SCOPE_DEVICE] = "device",
+		[SCOPE_DRIVER] = "driver",
+	};
+	size_t i;
 
-	err = parse_name(new.name, word, name_len);
-	if (!err && name_len < len)
-		err = parse_command(&new, word + name_len + 1, len - name_len - 1);
+	for (i = 0; i < ARRAY_SIZE(scopes); i++) {
+		if (strlen(scopes[i]) == len && !strncasecmp(scopes[i], word, len)) {
+			request->scope = i;
+			return 0;
+		}
+	}
+	pr_err("'%*pE' is none of lost, pins, device and driver\n", (int)len, word);
+	return -EINVAL;
+}
+
+/* NAME[+NAME...][@PID][:SCOPE], up to the next separator. */
+static int parse_request(struct watch_request *request, const char *word)
+{
+	char sign = '+';
+	int err = 0;
+
+	*request = (struct watch_request){};
+	while (!err && sign && strchr("+@:", sign)) {
+		size_t len = strcspn(word, "+@:" SEPARATORS);
+
+		if (sign == '@')
+			err = parse_command(request, word, len);
+		else if (sign == ':')
+			err = parse_scope(request, word, len);
+		else if (request->nr == MAX_MEMBERS)
+			err = -E2BIG;
+		else
+			err = parse_name(request->names[request->nr++], word, len);
+		sign = word[len];
+		word += len + 1;
+	}
+	return err ?: request->scope >= SCOPE_DEVICE && !request->command ? -EINVAL : 0;
+}
+
+static int add_name(struct names *names, const char *word)
+{
+	struct watch_request *new = &names->each[names->nr];
+	int err = parse_request(new, word);
+	unsigned int i;
+
 	if (err)
 		return err;
 	for (i = 0; i < names->nr; i++)
-		if (!strcmp(names->each[i].name, new.name))
+		if (!strcmp(names->each[i].names[0], new->names[0]))
 			return 0;
 	if (names->nr == MAX_WATCHES)
 		return -E2BIG;
-	names->each[names->nr++] = new;
+	names->nr++;
 	return 0;
 }
 
@@ -103,17 +142,15 @@ static int parse(struct names *names, const char *text)
 
 	names->nr = 0;
 	while (!err && *(text += strspn(text, SEPARATORS))) {
-		size_t len = strcspn(text, SEPARATORS);
-
-		err = add_name(names, text, len);
-		text += len;
+		err = add_name(names, text);
+		text += strcspn(text, SEPARATORS);
 	}
 	return err;
 }
 
 static struct watch *find(const struct watch_request *request)
 {
-	return watch_find(request->name, request->exactly);
+	return watch_find(request->names[0], request->exactly);
 }
 
 static bool listed(const struct names *names, const struct watch *watch)
@@ -128,10 +165,6 @@ static bool listed(const struct names *names, const struct watch *watch)
 
 static int start_afresh(const struct watch_request *request)
 {
-	struct watch *old = find(request);
-
-	if (old)
-		watch_destroy(old);
 	return watch_start(request, (struct sdepot_ledger_config){
 		.max_bytes = min_t(u64, (u64)max_mib << 20, SIZE_MAX), .reserve = reserve });
 }
@@ -172,13 +205,13 @@ static int get_modules(char *buf, const struct kernel_param *kp)
 	for_each_watch(watch)
 		if (watch->is_active)
 			len += scnprintf(buf + len, PAGE_SIZE - len, "%s%s", len ? "," : "",
-					 watch->name);
+					 watch_name(watch));
 	return len + scnprintf(buf + len, PAGE_SIZE - len, "\n");
 }
 module_param_call(modules, set_modules, get_modules, NULL, 0600);
 MODULE_PARM_DESC(modules, "The modules to watch, loaded or not, with commas between; * is the whole kernel; NAME@PID also judges what that process and its children lose");
 
-static int for_each_named(const char *text, int (*fn)(struct watch *watch))
+static int for_each_named(const char *text, int (*fn)(struct watch *watch, enum watch_scope scope))
 {
 	int err = running ? parse(&wanted, text) : -EINVAL;
 	unsigned int i;
@@ -186,23 +219,21 @@ static int for_each_named(const char *text, int (*fn)(struct watch *watch))
 	for (i = 0; !err && i < wanted.nr; i++) {
 		struct watch *watch = find(&wanted.each[i]);
 
-		err = watch ? fn(watch) : -ENOENT;
+		err = watch ? fn(watch, wanted.each[i].scope) : -ENOENT;
 	}
 	return err;
 }
 
-static int clear(struct watch *watch)
+static int clear(struct watch *watch, enum watch_scope unused)
 {
-	struct watch_request again = { .exactly = watch->exactly, .command = watch->command };
-
 	if (sdepot_ledger_is_observed(watch->ledger))
 		return -EBUSY;
 	if (!watch->is_active) {
 		watch_destroy(watch);
 		return 0;
 	}
-	memcpy(again.name, watch->name, sizeof(again.name));
-	return start_afresh(&again);
+	watch->request.exactly |= watch->members->exactly && watch->request.nr == 1;
+	return start_afresh(&watch->request);
 }
 
 static int set_clear(const char *text, const struct kernel_param *kp)
@@ -218,6 +249,40 @@ static int set_scan(const char *text, const struct kernel_param *kp)
 }
 module_param_call(scan, set_scan, NULL, NULL, 0200);
 MODULE_PARM_DESC(scan, "Write watched modules' names, or *, to have what is lost so far judged");
+
+/* SITE is eight hex digits, and :N after it means the Nth call from there. */
+static int parse_failure(struct fail_request *request, char *word)
+{
+	const char *site = strsep(&word, ":");
+
+	*request = (struct fail_request){ .nth = 1 };
+	if (!strcasecmp(site, "off"))
+		return 0;
+	request->mode = strcasecmp(site, "learn") ? FAIL_ONE : FAIL_LEARN;
+	if (request->mode == FAIL_ONE &&
+	    (kstrtou32(site, 16, &request->site) || (word && kstrtou32(word, 10, &request->nth))))
+		return -EINVAL;
+	return 0;
+}
+
+static int set_fail(const char *text, const struct kernel_param *kp)
+{
+	struct fail_request request;
+	struct watch *watch;
+	char word[32];
+	int err;
+
+	text = skip_spaces(text);
+	if (!running || sscanf(text + strcspn(text, SEPARATORS), "%31s", word) != 1)
+		return -EINVAL;
+	err = parse_request(wanted.each, text) ?: parse_failure(&request, word);
+	if (err)
+		return err;
+	watch = find(wanted.each);
+	return watch ? watch_fail(watch, request) : -ENOENT;
+}
+module_param_call(fail, set_fail, NULL, NULL, 0200);
+MODULE_PARM_DESC(fail, "Write a watch's name and then learn, off, or the site of a call that is to fail");
 
 static void watch_exit(void)
 {

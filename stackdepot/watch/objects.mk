@@ -4,13 +4,17 @@ ifeq ($(CONFIG_TRACEPOINTS)$(CONFIG_KRETPROBES)$(CONFIG_HAVE_FUNCTION_ARG_ACCESS
 ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_REGS)$(CONFIG_DYNAMIC_FTRACE_WITH_ARGS),)
 obj-m += sdepot_watch.o
 
-watch-y := main.o lifecycle.o selfcheck.o verdict.o events.o returns.o watch.o peek.o
+watch-y := main.o lifecycle.o members.o selfcheck.o verdict.o calls.o events.o frames.o
+watch-y += origin.o live.o returns.o watch.o peek.o
 watch-$(CONFIG_UNWINDER_ORC) += tail_calls.o
 watch-y += $(addprefix hooks/,attach.o tracepoints.o functions.o allocators.o packets.o dma.o)
-watch-y += $(addprefix hooks/,notifiers.o backtraces.o entries.o breakpoints.o handed.o)
+watch-y += $(addprefix hooks/,loader.o backtraces.o entries.o breakpoints.o entered.o)
+watch-y += $(addprefix hooks/,references.o failures.o)
+watch-y += $(addprefix references/,kinds.o counted.o)
 watch-y += $(addprefix evidence/,judge.o findings.o holders.o handover.o processes.o rules.o)
-watch-y += $(addprefix evidence/,scan.o pointers.o references.o stacks.o objects.o memory.o)
-watch-y += $(addprefix evidence/,slab.o slab_layout.o btf.o flush.o)
+watch-y += $(addprefix evidence/,scan.o pointers.o owners.o stacks.o objects.o memory.o)
+watch-y += $(addprefix evidence/,counts.o leftovers.o words.o flush.o)
+watch-y += $(addprefix slab/,slab.o slab_layout.o btf.o)
 sdepot_watch-y := $(addprefix watch/,$(watch-y))
 endif
 endif

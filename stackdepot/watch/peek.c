@@ -98,3 +98,17 @@ unsigned long peek_word(unsigned long addr)
 
 	return peek(&word, addr) ? word : 0;
 }
+
+/* As much of it as fits and can be read. */
+void peek_string(char *copy, unsigned long addr, size_t size)
+{
+	char four[sizeof(u32)];
+	size_t i;
+
+	for (i = 0; i + 1 < size && peek(&four, round_down(addr + i, sizeof(u32))); i++) {
+		copy[i] = four[(addr + i) % sizeof(u32)];
+		if (!copy[i])
+			break;
+	}
+	copy[i] = '\0';
+}

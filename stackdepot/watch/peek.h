@@ -14,6 +14,7 @@ bool page_is_readable(const struct page *page);
 const void *direct_alias(unsigned long addr);
 bool peek_bytes(void *copy, unsigned long addr, size_t size);
 unsigned long peek_word(unsigned long addr);
+void peek_string(char *copy, unsigned long addr, size_t size);
 
 /* @from is aligned to four bytes, and so is the size of *@copy. */
 #define peek(copy, from) peek_bytes(copy, (unsigned long)(from), sizeof(*(copy)))

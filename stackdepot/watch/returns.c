@@ -16,6 +16,7 @@ static int reset(struct kretprobe_instance *hook, struct pt_regs *regs)
 	struct open_call *call = (void *)hook->data;
 
 	call->context = NO_CONTEXT;
+	call->got_device = false;
 	call->done = NULL;
 	return 0;
 }
@@ -32,6 +33,7 @@ static int on_return(struct kretprobe_instance *hook, struct pt_regs *regs)
 	/* A scan would take the pointers in an idle hook for holders. */
 	call->object = NULL;
 	call->result = NULL;
+	memset(call->args, 0, sizeof(call->args));
 	return 0;
 }
 
@@ -94,10 +96,15 @@ struct open_call *returns_hook(struct ftrace_regs *fregs, unsigned long function
 	return call;
 }
 
-/* The same for a module's function, from a kprobe on its first instruction. */
-struct open_call *returns_hook_at_breakpoint(struct pt_regs *regs)
+/* The same, from a kprobe on the function's first instruction. */
+struct open_call *returns_hook_at_breakpoint(struct pt_regs *regs, enum call_kind kind)
 {
-	return hook(regs, instruction_pointer(regs), CALL_INTO_MODULE, this_context(true));
+	return hook(regs, instruction_pointer(regs), kind, this_context(true));
+}
+
+/* A probe with this post handler is never optimized into a jump, whose context differs. */
+void stay_a_breakpoint(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
 }
 
 int returns_attach(void)

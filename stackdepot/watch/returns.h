@@ -8,7 +8,8 @@
 
 #include "compat.h"
 
-#define MAX_PREFILLED 512
+#define MAX_PREFILLED	512
+#define SAVED_ARGS	4
 
 enum context { NO_CONTEXT, IN_TASK, IN_SOFTIRQ, IN_HARDIRQ, IN_NMI };
 
@@ -23,14 +24,19 @@ enum call_kind {
 struct open_call {
 	enum context context;
 	enum call_kind kind;
+	bool got_device;		/* it is a call into the driver with the device under test */
 	unsigned long function;		/* an address in it, past its first byte */
 	void (*done)(const struct open_call *call, unsigned long result);
 
 	/* For @done. */
 	unsigned long returns_to;
+	unsigned long caller;		/* the same, unless another hook has replaced that */
 	const void *object, *result;
 	size_t size, count;
-	DECLARE_BITMAP(prefilled, MAX_PREFILLED);
+	union {
+		DECLARE_BITMAP(prefilled, MAX_PREFILLED);
+		unsigned long args[SAVED_ARGS];
+	};
 };
 
 extern struct kretprobe return_hook_pool;
@@ -69,16 +75,17 @@ static inline struct open_call *next_open_call(struct llist_node **link)
 #define for_each_open_call(call, link) \
 	for ((link) = current_return_hooks(); ((call) = next_open_call(&(link))); (link) = (link)->next)
 
-static inline struct open_call *innermost_open_call(void)
+static __always_inline struct open_call *innermost_open_call(void)
 {
 	struct llist_node *link = current_return_hooks();
 
-	return next_open_call(&link);
+	return likely(!link) ? NULL : next_open_call(&link);
 }
 
 struct open_call *returns_hook(struct ftrace_regs *fregs, unsigned long function,
 			       enum call_kind kind);
-struct open_call *returns_hook_at_breakpoint(struct pt_regs *regs);
+struct open_call *returns_hook_at_breakpoint(struct pt_regs *regs, enum call_kind kind);
+void stay_a_breakpoint(struct kprobe *probe, struct pt_regs *regs, unsigned long flags);
 int returns_attach(void);
 void returns_detach(void);
 

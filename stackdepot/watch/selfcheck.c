@@ -9,6 +9,7 @@
 
 #include "hooks/dma.h"
 #include "kernel_headers.h"
+#include "live.h"
 #include "selfcheck.h"
 #include "verdict.h"
 
@@ -16,7 +17,7 @@
 #define BLOCK_BYTES	96
 
 struct check {
-	struct watch watch;
+	struct watch *watch;
 	struct kmem_cache *cache;
 	struct device *dev;
 	struct dma_pool *pool;
@@ -27,7 +28,7 @@ struct check {
 /* The watch has just @allocs live, of which @key has @size. A failed allocation has no key. */
 static void expect(struct check *check, unsigned int allocs, unsigned long key, size_t size)
 {
-	struct watch *watch = &check->watch;
+	struct watch *watch = check->watch;
 	struct sdepot_ledger_stats stats;
 	u64 live;
 	int err;
@@ -205,7 +206,7 @@ static void by_packets(struct check *check)
 /* The watch's "module" is this one call instruction, in the caller. */
 static noinline void locate(struct check *check)
 {
-	watch_set_text(&check->watch.text, (struct sdepot_range){ _RET_IP_ - 1, 1 });
+	watch_set_text(&check->watch->members->text, (struct sdepot_range){ _RET_IP_ - 1, 1 });
 }
 
 static const struct route {
@@ -241,27 +242,28 @@ static void take_routes(struct check *check)
 	size_t i;
 
 	mutex_lock(&watch_lock);
-	watch_activate(&check->watch);
+	watch_activate(check->watch);
 	mutex_unlock(&watch_lock);
 	for (i = 0; i < ARRAY_SIZE(routes) && !check->err; i++)
 		take_route(check, &routes[i]);
 	mutex_lock(&watch_lock);
-	watch_deactivate(&check->watch);
+	watch_deactivate(check->watch);
 	mutex_unlock(&watch_lock);
 	synchronize_rcu_expedited();
+	live_uncount_all(check->watch);
 }
 
 static int prepare(struct check *check)
 {
 	struct sdepot_ledger_config config = {
-		.depot.max_bytes = SZ_1M, .max_bytes = SZ_1M, .tracker = &check->watch.tracker,
+		.depot.max_bytes = SZ_1M, .max_bytes = SZ_1M, .tracker = &check->watch->tracker,
 	};
 
-	verdict_init(&check->watch);
-	check->watch.ledger = sdepot_ledger_create(KBUILD_MODNAME ".check", &config);
+	verdict_init(check->watch);
+	check->watch->ledger = sdepot_ledger_create(KBUILD_MODNAME ".check", &config);
 	check->dev = root_device_register(KBUILD_MODNAME);
-	if (IS_ERR(check->watch.ledger) || IS_ERR(check->dev))
-		return PTR_ERR_OR_ZERO(check->watch.ledger) ?: PTR_ERR(check->dev);
+	if (IS_ERR(check->watch->ledger) || IS_ERR(check->dev))
+		return PTR_ERR_OR_ZERO(check->watch->ledger) ?: PTR_ERR(check->dev);
 	dma_coerce_mask_and_coherent(check->dev, DMA_BIT_MASK(64));
 	check->cache = kmem_cache_create(KBUILD_MODNAME, 72, 0, SLAB_NO_MERGE, NULL);
 	check->pool = dma_pool_create(KBUILD_MODNAME, check->dev, BLOCK_BYTES, sizeof(long), 0);
@@ -271,11 +273,16 @@ static int prepare(struct check *check)
 /* The hooks are attached, and no watch is active. A failure is logged with its route. */
 int selfcheck_run(void)
 {
+	static const struct watch_request request = { .nr = 1 };
 	struct check *check = kzalloc(sizeof(*check), GFP_KERNEL);
 	int err;
 
-	if (!check)
+	if (check)
+		check->watch = watch_alloc(&request);
+	if (!check || !check->watch) {
+		kfree(check);
 		return -ENOMEM;
+	}
 	check->err = prepare(check);
 	if (!check->err)
 		take_routes(check);
@@ -283,8 +290,9 @@ int selfcheck_run(void)
 	kmem_cache_destroy(check->cache);
 	if (!IS_ERR(check->dev))
 		root_device_unregister(check->dev);
-	sdepot_ledger_destroy(check->watch.ledger);
+	sdepot_ledger_destroy(check->watch->ledger);
 	err = check->err;
+	kvfree(check->watch);
 	kfree(check);
 	return err;
 }

@@ -79,22 +79,22 @@ static noinline unsigned int place_of(const char *caller, const struct watch *wa
  * A module's exit has no ftrace site, nor has its init in some builds, and both are mostly too
  * near the end of the text for a breakpoint. So they are known by the task that runs them.
  */
-static unsigned int restore_init_or_exit(const struct watch *watch, unsigned long *frames,
+static unsigned int restore_init_or_exit(const struct member *member, unsigned long *frames,
 					 unsigned int nr)
 {
-	const struct task_struct *remover = READ_ONCE(watch->remover);
-	const struct module *mod = READ_ONCE(watch->mod);
+	const struct task_struct *remover = READ_ONCE(member->remover);
+	const struct module *mod = READ_ONCE(member->mod);
 	unsigned long function = 0;
 	unsigned int at = 0;
 
 	if (!mod || !in_task())
 		return nr;
-	if (READ_ONCE(watch->loader) == current) {
+	if (READ_ONCE(member->loader) == current) {
 		function = (unsigned long)mod->init;
-		at = place_of("do_one_initcall", watch, frames, nr);
+		at = place_of("do_one_initcall", member->watch, frames, nr);
 	} else if (READ_ONCE(mod->state) == MODULE_STATE_GOING && (!remover || remover == current)) {
 		function = module_exit_function(mod);
-		at = place_of("sys_delete_module", watch, frames, nr);
+		at = place_of("sys_delete_module", member->watch, frames, nr);
 	}
 	return at && function ? insert(frames, nr, at, function + 1) : nr;
 }
@@ -103,6 +103,7 @@ static unsigned int restore_init_or_exit(const struct watch *watch, unsigned lon
 unsigned int tail_calls_restore(unsigned long *frames, unsigned int nr)
 {
 	const struct open_call *call;
+	const struct member *member;
 	const struct watch *watch;
 	unsigned int restored = 0;
 	struct llist_node *link;
@@ -121,6 +122,7 @@ unsigned int tail_calls_restore(unsigned long *frames, unsigned int nr)
 		restored++;
 	}
 	for_each_active_watch(watch)
-		nr = restore_init_or_exit(watch, frames, nr);
+		for_each_watched(member, watch)
+			nr = restore_init_or_exit(member, frames, nr);
 	return nr;
 }

@@ -6,6 +6,7 @@
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
+#include "calls.h"
 #include "evidence/flush.h"
 #include "evidence/judge.h"
 #include "evidence/rules.h"
@@ -87,9 +88,9 @@ static void settle(struct work_struct *work)
 {
 	struct watch *watch = container_of(work, struct watch, settle_work);
 	struct settling s = { watch, .deadline = jiffies + LONGEST, .changed = jiffies };
-	bool still_loaded = watch->whole_kernel || watch->mod;
+	bool still_loaded = watch->whole_kernel || watch->nr_loaded || watch_is_of_device(watch);
 
-	if (still_loaded) {
+	if (still_loaded && !watch_is_of_device(watch)) {
 		judge_now(&s, true, false);
 	} else {
 		await_frees(&s, 0);
@@ -184,6 +185,7 @@ static void show_stats(const struct sdepot_tracker *tracker, struct seq_file *se
 		   summary.unsettled, watch->whole_kernel || watch->command);
 	seq_printf(seq, "scanned: %d\nscan_bytes: %llu\nscan_ms: %llu\n", summary.scanned,
 		   summary.scan_bytes, summary.scan_ms);
+	seq_printf(seq, "failed: %u\n", calls_failed(watch));
 }
 
 static struct sdepot_origin classify(const struct sdepot_tracker *tracker, char *text)

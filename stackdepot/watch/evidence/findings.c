@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bsearch.h>
-#include <linux/ctype.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 #include <linux/vmalloc.h>
 
 #include "findings.h"
+#include "leftovers.h"
 
 #define MAX_NAMES 1024
 
@@ -40,25 +40,21 @@ void findings_free(struct findings *findings)
 	kfree(findings);
 }
 
-/* Make @text one printable word, and return a copy that lasts as long as @findings, or NULL. */
-const char *findings_intern(struct findings *findings, char *text)
+/* Return a copy of @text that lasts as long as @findings, or NULL. */
+const char *findings_intern(struct findings *findings, const char *text)
 {
 	struct name *name;
 	int nr = 0;
-	char *c;
 
-	for (c = text; *c; c++)
-		if (!isascii(*c) || !isgraph(*c))
-			*c = *c == ' ' ? '_' : '?';
 	list_for_each_entry(name, &findings->names, node) {
 		if (!strcmp(name->text, text))
 			return name->text;
 		nr++;
 	}
-	name = nr < MAX_NAMES ? kmalloc(struct_size(name, text, c - text + 1), GFP_KERNEL) : NULL;
+	name = nr < MAX_NAMES ? kmalloc(struct_size(name, text, strlen(text) + 1), GFP_KERNEL) : NULL;
 	if (!name)
 		return NULL;
-	memcpy(name->text, text, c - text + 1);
+	memcpy(name->text, text, strlen(text) + 1);
 	list_add(&name->node, &findings->names);
 	return name->text;
 }
@@ -119,6 +115,7 @@ static void describe(const struct finding *finding, struct sdepot_finding *resul
 		[EVIDENCE_NONE] = "none", [EVIDENCE_LOST] = "lost", [EVIDENCE_HELD] = "held",
 		[EVIDENCE_DANGLING] = "dangling", [EVIDENCE_HANDED_ON] = "handed_on",
 		[EVIDENCE_PROCESS] = "process", [EVIDENCE_VARIABLE] = "variable",
+		[EVIDENCE_REFERENCE] = "reference",
 	};
 	static const char * const parties[] = {
 		[BY_DRIVER] = "driver", [BY_COMMAND] = "command", [BY_OTHERS] = "others",
@@ -134,16 +131,21 @@ static void describe(const struct finding *finding, struct sdepot_finding *resul
 		at += scnprintf(at, end - at, " under=%u", finding->related);
 	if (finding->handed)
 		at += scnprintf(at, end - at, " handed=%u", finding->handed);
-	if (finding->holder)
-		scnprintf(at, end - at, " holder=%s", finding->holder);
+	if (finding->words)
+		scnprintf(at, end - at, " %s", finding->words);
 }
 
-static bool is_drivers(const struct watch *watch, sdepot_id_t site)
+/* A driver that is still loaded has a right to all that was not found to be a leak. */
+static bool is_in_use(const struct watch *watch, const struct sdepot_entry_info *entry)
 {
-	unsigned long frame;
+	const struct findings *findings = watch->findings;
+	union stack_tag tag;
 
-	return sdepot_fetch(sdepot_ledger_depot(watch->ledger), site, &frame, 1) == 1 &&
-	       ((union stack_tag){ sdepot_tag_value(frame) }).party == BY_DRIVER;
+	if (!findings || !(findings->still_loaded || watch_is_of_device(watch)))
+		return false;
+	tag = tag_of(watch, entry->site);
+	return tag.party == BY_DRIVER &&
+	       (findings->still_loaded || tag.is_bystander || entry->recorded >= findings->began);
 }
 
 bool findings_examine(const struct sdepot_tracker *tracker, unsigned long key,
@@ -151,19 +153,18 @@ bool findings_examine(const struct sdepot_tracker *tracker, unsigned long key,
 {
 	struct watch *watch = container_of(tracker, struct watch, tracker);
 	const struct finding *found;
-	bool in_use;
+	bool any = true;
 
-	if (!READ_ONCE(watch->findings))
+	if (!READ_ONCE(watch->findings) && list_empty(&watch->leftovers))
 		return false;
 	mutex_lock(&watch->findings_lock);
 	found = find(watch, key, entry->recorded);
 	if (found)
 		describe(found, result);
-	/* A driver that is still loaded has a right to all that is not lost. */
-	in_use = !found && watch->findings && watch->findings->still_loaded &&
-		 is_drivers(watch, entry->site);
-	mutex_unlock(&watch->findings_lock);
-	if (in_use)
+	else if (is_in_use(watch, entry))
 		result->class = SDEPOT_CACHED;
-	return found || in_use;
+	else
+		any = key_kind(key) == KEY_HANDLE && leftovers_describe(watch, key, result);
+	mutex_unlock(&watch->findings_lock);
+	return any;
 }

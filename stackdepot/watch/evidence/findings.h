@@ -14,13 +14,14 @@ enum evidence {
 	EVIDENCE_HANDED_ON,	/* its holders account for all its references */
 	EVIDENCE_PROCESS,	/* a process keeps it, as a part of a file that was removed */
 	EVIDENCE_VARIABLE,	/* other code keeps it for itself, in a static variable */
+	EVIDENCE_REFERENCE,	/* it is a reference that nobody has put */
 	NR_EVIDENCE
 };
 
 struct finding {
 	unsigned long key;
 	u64 recorded;
-	const char *holder;	/* from findings_intern(), or NULL */
+	const char *words;	/* more for its note, from findings_intern(), or NULL */
 	sdepot_id_t related;	/* the stack of the object that holds it, or 0 */
 	sdepot_id_t handed;	/* the stack of the driver's function that last got it, or 0 */
 	u8 class;
@@ -34,6 +35,7 @@ struct findings {
 	struct list_head names;
 
 	bool still_loaded;	/* so that only what is lost was judged */
+	u64 began;		/* what was recorded later was not judged */
 	bool scanned;
 	u64 scan_bytes, scan_ms;
 	unsigned long held_leaks;	/* they may yet be freed */
@@ -43,7 +45,7 @@ struct findings {
 
 struct findings *findings_alloc(size_t room);
 void findings_free(struct findings *findings);
-const char *findings_intern(struct findings *findings, char *name);
+const char *findings_intern(struct findings *findings, const char *text);
 void findings_publish(struct watch *watch, struct findings *findings);
 enum evidence findings_earlier_evidence(struct watch *watch, unsigned long key, u64 recorded);
 bool findings_examine(const struct sdepot_tracker *tracker, unsigned long key,

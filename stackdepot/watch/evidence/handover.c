@@ -9,7 +9,7 @@
 #include "../kernel_headers.h"
 #include "../peek.h"
 #include "handover.h"
-#include "references.h"
+#include "owners.h"
 
 static enum handover page_handover(const struct object *object)
 {

@@ -10,13 +10,15 @@
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
+#include "../live.h"
 #include "../peek.h"
+#include "counts.h"
 #include "handover.h"
 #include "holders.h"
 #include "judge.h"
 #include "pointers.h"
 #include "processes.h"
-#include "references.h"
+#include "owners.h"
 #include "rules.h"
 #include "scan.h"
 
@@ -179,27 +181,19 @@ static void visit_removed_file(void *data, const struct task_struct *task, unsig
 	for_each_pointer(&trial->scan->objects, slab_object_around(addr), keep_for_process, trial);
 }
 
-static bool in_gone_module(const struct watch *watch, unsigned long value)
-{
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(watch->regions); i++)
-		if (range_has(watch->regions[i], value))
-			return true;
-	return false;
-}
-
 /* Only a slab object is read: pages and large buffers hold data, and so anything. */
 static bool is_dangling(struct trial *trial, const struct object *object)
 {
 	unsigned long addr = object_address(object), i;
 
+	if (watch_is_of_device(trial->watch))
+		return false;
 	if (object->recorded < trial->watch->load_time &&
 	    findings_earlier_evidence(trial->watch, object->key, object->recorded) == EVIDENCE_DANGLING)
 		return true;
 	for (i = 0; key_kind(object->key) == KEY_SLAB && i + sizeof(long) <= object->size;
 	     i += sizeof(long))
-		if (in_gone_module(trial->watch, peek_word(addr + i)))
+		if (watch_covers(trial->watch, peek_word(addr + i)))
 			return true;
 	return false;
 }
@@ -268,7 +262,8 @@ static void weigh_held(struct trial *trial)
 	processes_for_each_removed_file(visit_removed_file, trial);
 	drain(trial, keep_for_process);
 	for_each_object(object, objects)
-		if (object->hold == HOLD_VARIABLE && is_open_case(trial, object))
+		if (object->hold == HOLD_VARIABLE && is_open_case(trial, object) &&
+		    !watch_covers(trial->watch, memory_static_address(&trial->scan->memory, object->holder)))
 			excuse_variable(trial, object);
 	for_each_object(object, objects) {
 		union packed_ruling ruling;
@@ -286,7 +281,8 @@ static bool is_held_leak(struct trial *trial, const struct object *object)
 {
 	const struct object *holder;
 
-	if (trial->findings->still_loaded || object->evidence > EVIDENCE_DANGLING)
+	if (trial->findings->still_loaded || object->tag.is_bystander ||
+	    object->evidence > EVIDENCE_DANGLING)
 		return false;
 	switch (ruling_of(trial, object).excuse) {
 	case EXCUSE_NONE:
@@ -318,7 +314,7 @@ static bool is_tied_to_run(const struct trial *trial, const struct object *objec
 }
 
 /* Return whether the object needs a finding. */
-static bool conclude(struct trial *trial, const struct object *object, struct finding *finding)
+static bool conclude(struct trial *trial, struct object *object, struct finding *finding)
 {
 	bool lost = is_lost(trial, object), is_leak;
 	union packed_ruling ruling;
@@ -341,6 +337,7 @@ static bool conclude(struct trial *trial, const struct object *object, struct fi
 		trial->findings->held_leaks += is_leak;
 		holder_describe(trial->scan, object, trial->findings, finding);
 	}
+	object->is_leak = is_leak;
 	finding->evidence = object->evidence ?: trial->findings->scanned ? EVIDENCE_HELD : EVIDENCE_NONE;
 	finding->class = !is_leak ? SDEPOT_CACHED :
 			 ruling.is_direct && object->tag.party == BY_DRIVER ? SDEPOT_DIRECT :
@@ -354,7 +351,7 @@ static int hold_trial(struct trial *trial, bool still_loaded)
 	u64 start = ktime_get_ns();
 	struct findings *findings;
 	struct object *object;
-	size_t room = 0;
+	size_t room;
 	int err;
 
 	trial->scan->inspects = !still_loaded;
@@ -364,6 +361,7 @@ static int hold_trial(struct trial *trial, bool still_loaded)
 	if (err == -ECANCELED)
 		return err;
 
+	room = counts_room(trial->watch);
 	for_each_object(object, objects)
 		room += object->tag.depth || (!err && !object->reached);
 	findings = findings_alloc(room);
@@ -371,6 +369,7 @@ static int hold_trial(struct trial *trial, bool still_loaded)
 		return -ENOMEM;
 	trial->findings = findings;
 	findings->still_loaded = still_loaded;
+	findings->began = trial->scan->began;
 	findings->scanned = !err;
 	findings->scan_bytes = trial->scan->bytes;
 	findings->scan_ms = div_u64(ktime_get_ns() - start, NSEC_PER_MSEC);
@@ -384,6 +383,7 @@ static int hold_trial(struct trial *trial, bool still_loaded)
 	for_each_object(object, objects)
 		if (findings->nr < room)
 			findings->nr += conclude(trial, object, &findings->all[findings->nr]);
+	counts_judge(trial->watch, trial->scan, findings, room);
 	return 0;
 }
 

@@ -3,9 +3,10 @@
 #include <linux/sort.h>
 #include <linux/vmalloc.h>
 
+#include "../live.h"
 #include "../peek.h"
 #include "objects.h"
-#include "slab.h"
+#include "../slab/slab.h"
 
 #define FILTER_BITS_PER_PAGE 32
 

@@ -34,6 +34,7 @@ struct object {
 
 	/* What the judge makes of that. */
 	u8 evidence;
+	bool is_leak;
 	bool may_be_linked;	/* it was reached from a file that may not have been removed */
 	struct object *under;	/* the lost object through which alone this one can be reached */
 };

@@ -5,7 +5,7 @@
 
 #include "../peek.h"
 #include "pointers.h"
-#include "slab.h"
+#include "../slab/slab.h"
 
 #define TAG_BITS	7UL	/* the low bits of a pointer, in which trees and lists keep flags */
 #define MAX_VARIABLE	64	/* bytes to the next symbol, padding included */

@@ -18,13 +18,11 @@
 
 #include "../peek.h"
 #include "pointers.h"
-#include "references.h"
+#include "owners.h"
 #include "scan.h"
 #include "stacks.h"
 
 #define MAX_PASSES 8
-
-static bool can_scan __ro_after_init;
 
 void __init scan_init(void)
 {
@@ -33,8 +31,7 @@ void __init scan_init(void)
 			 (IS_ENABLED(CONFIG_ARM64) && !IS_ENABLED(CONFIG_DEBUG_VIRTUAL) &&
 			  !IS_ENABLED(CONFIG_KASAN_SW_TAGS) && !IS_ENABLED(CONFIG_KASAN_HW_TAGS));
 
-	can_scan = supported && !slab_init();
-	if (!can_scan)
+	if (!supported || slab_init())
 		pr_notice("the scan for lost memory will not run: %s\n",
 			  !supported ? "it does not support this kind of kernel" :
 			  IS_ENABLED(SDEPOT_HAS_SHEAVES) ?
@@ -217,13 +214,17 @@ static void read_busy(struct scan *scan)
 }
 
 /* A page table holds a page by its number, and a stack is kept by its vm_struct. */
-static bool is_held_without_pointer(const struct object *object)
+static bool is_held_without_pointer(const struct scan *scan, const struct object *object)
 {
 	unsigned long start = object_address(object), i;
 	struct page *page = (struct page *)start;
+	const u16 *state;
 
-	if (key_kind(object->key) == KEY_VMALLOC)
-		return dead_stack_at(page_behind(start));
+	if (key_kind(object->key) == KEY_VMALLOC) {
+		page = page_behind(start);
+		state = page ? memory_state(&scan->memory, page_to_pfn(page)) : NULL;
+		return state && *state & PFN_STACK;
+	}
 	if (key_kind(object->key) != KEY_PAGES)
 		return false;
 	for (i = 0; i < BIT(key_order(object->key)); i++, page++)
@@ -258,7 +259,7 @@ static bool any_suspect(struct scan *scan)
 			continue;
 		if (is_free(scan, object))
 			object->ignored = true;
-		else if (is_held_without_pointer(object) || !scan->may_be_lost(scan, object))
+		else if (is_held_without_pointer(scan, object) || !scan->may_be_lost(scan, object))
 			reach(scan, object);
 	}
 	read_reached(scan);
@@ -292,7 +293,7 @@ int scan_run(struct scan *scan)
 {
 	int err;
 
-	if (!can_scan)
+	if (!slab_is_known())
 		return -EOPNOTSUPP;
 	err = memory_open(&scan->memory);
 	if (err)
@@ -318,6 +319,7 @@ struct scan *scan_start(const struct watch *watch)
 
 	if (!scan)
 		return NULL;
+	scan->began = now;
 	xa_init(&scan->memory.statics);
 	if (objects_load(&scan->objects, watch, now)) {
 		scan_free(scan);

@@ -5,13 +5,14 @@
 
 #include "memory.h"
 #include "objects.h"
-#include "slab.h"
+#include "../slab/slab.h"
 
 #define SCAN_BATCH (SZ_8M / PAGE_SIZE)	/* the most pages that one stop of the machine reads */
 
 struct scan {
 	struct objects objects;
 	struct memory memory;
+	u64 began;	/* what was recorded later is not among the objects */
 
 	/* Set by the caller. */
 	bool inspects;	/* find the best holder of the driver's objects, and count references */

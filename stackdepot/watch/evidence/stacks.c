@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/irq_work.h>
+#include <linux/kernel_stat.h>
+#include <linux/magic.h>
 #include <linux/memory_hotplug.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -55,34 +57,50 @@ static void flag_irq_stacks(struct memory *memory)
 }
 #endif
 
-/*
- * The kernel keeps a few dead stacks for reuse. Each begins with an rcu_head and a pointer to its
- * own vm_struct. If @page begins such a stack, return the stack's address, and else 0.
- */
-unsigned long dead_stack_at(struct page *page)
+#define NEAR_KSTAT SZ_16K
+
+/* If @addr looks like the vm_struct of a task's stack, return that stack, and else 0. */
+static unsigned long stack_of(unsigned long addr)
 {
-	unsigned long word;
 	struct vm_struct area;
 
-	if (!IS_ENABLED(CONFIG_VMAP_STACK) || !page || PageCompound(page) || !page_ref_count(page) ||
-	    memory_use(page) != USE_KERNEL)
-		return 0;
-	word = peek_word((unsigned long)page_address(page) + sizeof(struct rcu_head));
-	return peek(&area, word) && area.nr_pages == THREAD_SIZE / PAGE_SIZE &&
-	       page_behind((unsigned long)area.addr) == page ? (unsigned long)area.addr : 0;
+	return (long)addr < 0 && peek(&area, addr) && area.nr_pages == THREAD_SIZE / PAGE_SIZE &&
+	       is_vmalloc_addr(area.addr) ? (unsigned long)area.addr : 0;
 }
 
-static void flag_dead_stacks(struct memory *memory)
+/* Each CPU keeps a few for reuse, in a variable that is not exported. It lies near one that is. */
+static void flag_cached_stacks(struct memory *memory)
+{
+	unsigned long at, end, stack;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		end = (unsigned long)&per_cpu(kstat, cpu);
+		for (at = end - NEAR_KSTAT; at < end; at += sizeof(long)) {
+			stack = stack_of(peek_word(at));
+			if (stack && (peek_word(stack) == STACK_END_MAGIC ||
+				      stack_of(peek_word(stack + sizeof(struct rcu_head))) == stack))
+				memory_flag(memory, (struct sdepot_range){ stack, THREAD_SIZE }, PFN_STACK);
+		}
+		cond_resched();
+	}
+}
+
+/* One that waits for a grace period begins with an rcu_head and a pointer to its vm_struct. */
+static void flag_dying_stacks(struct memory *memory)
 {
 	unsigned long pfn, stack;
 
 	for (pfn = memory->first_pfn; pfn < memory->end_pfn; pfn++) {
+		struct page *page = pfn_to_online_page(pfn);
+
 		if (!(pfn % 1024))
 			cond_resched();
-		if (*memory_state(memory, pfn) & PFN_SKIP)
+		if (!page || *memory_state(memory, pfn) & PFN_SKIP || PageCompound(page) ||
+		    page_ref_count(page) != 1 || PageSlab(page) || memory_use(page) != USE_KERNEL)
 			continue;
-		stack = dead_stack_at(pfn_to_online_page(pfn));
-		if (stack)
+		stack = stack_of(peek_word((unsigned long)page_address(page) + sizeof(struct rcu_head)));
+		if (stack && page_behind(stack) == page)
 			memory_flag(memory, (struct sdepot_range){ stack, THREAD_SIZE }, PFN_STACK);
 	}
 }
@@ -99,7 +117,10 @@ void stacks_flag(struct memory *memory)
 			cond_resched();
 	}
 	flag_irq_stacks(memory);
-	flag_dead_stacks(memory);
+	if (IS_ENABLED(CONFIG_VMAP_STACK)) {
+		flag_cached_stacks(memory);
+		flag_dying_stacks(memory);
+	}
 	rcu_read_lock();
 	for_each_process_thread(process, task)
 		if (READ_ONCE(task->stack))

@@ -8,7 +8,6 @@
 
 typedef void (*stack_fn)(void *data, const struct task_struct *task, struct sdepot_range part);
 
-unsigned long dead_stack_at(struct page *page);
 void stacks_flag(struct memory *memory);
 void stacks_for_each_live_part(stack_fn fn, void *data);
 

@@ -6,8 +6,7 @@
 static void vmalloc_done(const struct open_call *call, unsigned long addr)
 {
 	if (addr)
-		event_alloc(&(struct allocation){ make_key(KEY_VMALLOC, addr), call->size, VMALLOC,
-						  .call = call });
+		event_alloc(make_key(KEY_VMALLOC, addr), call->size, VMALLOC, .call = call);
 }
 
 ON_CALL(__vmalloc_node_range, void *, unsigned long, size, unsigned long, align,
@@ -34,8 +33,7 @@ static void slab_bulk_done(const struct open_call *call)
 	size_t i;
 
 	for (i = 0; i < call->count; i++)
-		event_alloc(&(struct allocation){ key_of(KEY_SLAB, objects[i]), call->size, SLAB,
-						  .call = call });
+		event_alloc(key_of(KEY_SLAB, objects[i]), call->size, SLAB, .call = call);
 }
 
 static void slab_bulk_counted(const struct open_call *call, unsigned long count)
@@ -84,8 +82,7 @@ ON_CALL(kmem_cache_free_bulk, void, struct kmem_cache *, cache, size_t, count, v
 static void nolock_done(const struct open_call *call, unsigned long addr)
 {
 	if (!ZERO_OR_NULL_PTR(addr))
-		event_alloc(&(struct allocation){ make_key(KEY_SLAB, addr), call->size, SLAB,
-						  .call = call });
+		event_alloc(make_key(KEY_SLAB, addr), call->size, SLAB, .call = call);
 }
 
 ON_CALL(_kmalloc_nolock, void *, size_t, size KMALLOC_TOKEN, gfp_t, gfp, int, node)

@@ -13,7 +13,7 @@
 
 #include "../returns.h"
 #include "breakpoints.h"
-#include "handed.h"
+#include "entered.h"
 
 #ifdef CONFIG_X86_64
 #include <asm/text-patching.h>
@@ -42,19 +42,9 @@ static int on_breakpoint(struct kprobe *probe, struct pt_regs *regs)
 	WRITE_ONCE(at->from_outside, true);
 	if (this_context(true) == IN_NMI)
 		return 0;
-	if (watch->command)
-		handed_note(watch, regs->ip, (const unsigned long []){ regs->di, regs->si, regs->dx },
-			    3);
-	if (!returns_hook_at_breakpoint(regs)) {
-		WRITE_ONCE(watch->unwinds_all, true);
-		atomic_long_inc(&watch->missed);
-	}
+	entered(watch, returns_hook_at_breakpoint(regs, CALL_INTO_MODULE), regs->ip,
+		(const unsigned long []){ regs->di, regs->si, regs->dx });
 	return 0;
-}
-
-/* A probe with a post handler is never optimized into a jump. */
-static void stay_a_breakpoint(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
-{
 }
 
 static int compare_with_site(const void *function, const void *site)
@@ -72,13 +62,13 @@ static bool is_traced(const struct module *mod, const Elf_Sym *sym)
 		       compare_with_site);
 }
 
-static bool is_untraced(const struct watch *watch, const struct module *mod, const Elf_Sym *sym,
+static bool is_untraced(const struct member *member, const struct module *mod, const Elf_Sym *sym,
 			const char *name)
 {
 	size_t i;
 
 	/* Code that must not be instrumented cannot allocate. */
-	if (ELF_ST_TYPE(sym->st_info) != STT_FUNC || !watch_owns(watch, sym->st_value + 1) ||
+	if (ELF_ST_TYPE(sym->st_info) != STT_FUNC || !member_owns(member, sym->st_value + 1) ||
 	    sym->st_value - (unsigned long)mod->noinstr_text_start < mod->noinstr_text_size ||
 	    is_traced(mod, sym))
 		return false;
@@ -95,7 +85,7 @@ static __no_sanitize_or_inline s32 unchecked_s32(const void *addr)
 }
 
 /* Code has an address as a 32-bit constant at any byte, and data has it as a whole word. */
-static void mark_stored(struct xarray *functions, const struct watch *watch,
+static void mark_stored(struct xarray *functions, const struct member *member,
 			struct sdepot_range where)
 {
 	const u8 *at = (const u8 *)where.start;
@@ -104,7 +94,7 @@ static void mark_stored(struct xarray *functions, const struct watch *watch,
 	for (i = 0; i + sizeof(s32) <= where.size; i++) {
 		s32 addr = unchecked_s32(at + i);
 
-		if (watch_owns(watch, addr + 1L))
+		if (member_owns(member, addr + 1L))
 			xa_set_mark(functions, (long)addr, XA_MARK_0);
 	}
 }
@@ -113,9 +103,9 @@ static void mark_stored(struct xarray *functions, const struct watch *watch,
  * To register a probe, the kernel decodes all that lies before the next symbol. After the last
  * function that is padding, in which it can run off the final page and oops.
  */
-static bool is_risky(const struct watch *watch, const struct mod_kallsyms *table, unsigned long ip)
+static bool is_risky(const struct member *member, const struct mod_kallsyms *table, unsigned long ip)
 {
-	const struct sdepot_range *text = in_text(&watch->text, ip + 1) ? &watch->text : &watch->init_text;
+	const struct sdepot_range *text = in_text(&member->text, ip + 1) ? &member->text : &member->init_text;
 	const Elf_Sym *sym;
 	u8 beyond;
 
@@ -134,13 +124,13 @@ static bool is_armed(const struct kprobe *probe)
 	return !get_kernel_nofault(opcode, probe->addr) && opcode == INT3_INSN_OPCODE;
 }
 
-static bool add_breakpoint(struct watch *watch, unsigned long function)
+static bool add_breakpoint(struct member *member, unsigned long function)
 {
-	struct breakpoint *new = watch->breakpoints ? kzalloc(sizeof(*new), GFP_KERNEL) : NULL;
+	struct breakpoint *new = member->breakpoints ? kzalloc(sizeof(*new), GFP_KERNEL) : NULL;
 
 	if (!new)
 		return false;
-	new->watch = watch;
+	new->watch = member->watch;
 	new->probe.addr = (void *)function;
 	new->probe.pre_handler = on_breakpoint;
 	new->probe.post_handler = stay_a_breakpoint;
@@ -148,18 +138,18 @@ static bool add_breakpoint(struct watch *watch, unsigned long function)
 		kfree(new);
 		return false;
 	}
-	watch->breakpoints[watch->nr_breakpoints++] = &new->probe;
+	member->breakpoints[member->nr_breakpoints++] = &new->probe;
 	return is_armed(&new->probe);
 }
 
 /* The frames of such a function are still found, unless it ends in a tail call. */
-static void give_up_on(struct watch *watch, unsigned long function)
+static void give_up_on(struct member *member, unsigned long function)
 {
-	WRITE_ONCE(watch->unwinds_all, true);
+	WRITE_ONCE(member->watch->unwinds_all, true);
 	if (!IS_ENABLED(CONFIG_UNWINDER_ORC))
 		return;
-	pr_err("%s: cannot probe %ps, which may hide a leak\n", watch->name, (void *)function);
-	WRITE_ONCE(watch->unseen_tail_calls, true);
+	pr_err("%s: cannot probe %ps, which may hide a leak\n", member->name, (void *)function);
+	WRITE_ONCE(member->watch->unseen_tail_calls, true);
 }
 
 /* The section of the module's exit, if that is __exit. Only the exit's task runs code there. */
@@ -174,7 +164,7 @@ static int exit_section(const struct module *mod, const struct mod_kallsyms *tab
 }
 
 /* Fill @functions with the untraced ones, and mark those that can be called from outside. */
-static void find_callbacks(struct xarray *functions, struct watch *watch, const struct module *mod,
+static void find_callbacks(struct xarray *functions, struct member *member, const struct module *mod,
 			   const struct mod_kallsyms *table)
 {
 	int exit = exit_section(mod, table);
@@ -183,21 +173,21 @@ static void find_callbacks(struct xarray *functions, struct watch *watch, const 
 
 	for (sym = table->symtab; sym < table->symtab + table->num_symtab; sym++, cond_resched()) {
 		/* tail_calls.c knows the exit, and the init, by their tasks. */
-		if (!is_untraced(watch, mod, sym, table->strtab + sym->st_name) ||
+		if (!is_untraced(member, mod, sym, table->strtab + sym->st_name) ||
 		    sym->st_value == module_exit_function(mod) || sym->st_shndx == exit)
 			continue;
-		if (watch->init_text.size && sym->st_value == (unsigned long)mod->init)
-			WRITE_ONCE(watch->loader, current);
+		if (member->init_text.size && sym->st_value == (unsigned long)mod->init)
+			WRITE_ONCE(member->loader, current);
 		else if (xa_err(xa_store(functions, sym->st_value, xa_mk_value(0), GFP_KERNEL)))
-			give_up_on(watch, sym->st_value);
+			give_up_on(member, sym->st_value);
 		else if (ELF_ST_BIND(sym->st_info) != STB_LOCAL)
 			xa_set_mark(functions, sym->st_value, XA_MARK_0);
 	}
 	if (xa_empty(functions))
 		return;
 	for (i = 0; i < MODULE_REGIONS; i++)
-		mark_stored(functions, watch, module_region(mod, i));
-	mark_stored(functions, watch, watch->init_text);
+		mark_stored(functions, member, module_region(mod, i));
+	mark_stored(functions, member, member->init_text);
 }
 
 /* A stripped module has no symbols for its static functions, traced or not. */
@@ -211,61 +201,61 @@ static bool may_be_stripped(const struct mod_kallsyms *table)
 	return true;
 }
 
-void breakpoints_attach(struct watch *watch, const struct module *mod)
+void breakpoints_attach(struct member *member, const struct module *mod)
 {
 	/* The full table lasts as long as the init text. */
 	const struct mod_kallsyms *table =
-		watch->init_text.size ? rcu_dereference_raw(mod->kallsyms) : &mod->core_kallsyms;
+		member->init_text.size ? rcu_dereference_raw(mod->kallsyms) : &mod->core_kallsyms;
 	unsigned long function;
 	struct xarray functions;
 	void *unused;
 
 	/* Our own handlers call sdepot's other modules, so those must have no breakpoints. */
 	if (!strcmp(mod->name, "sdepot") || !strcmp(mod->name, "sdepot_trace")) {
-		WRITE_ONCE(watch->unwinds_all, true);
+		WRITE_ONCE(member->watch->unwinds_all, true);
 		return;
 	}
 	if (may_be_stripped(table))
-		WRITE_ONCE(watch->unwinds_all, true);
+		WRITE_ONCE(member->watch->unwinds_all, true);
 	xa_init(&functions);
-	find_callbacks(&functions, watch, mod, table);
-	watch->breakpoints = kvmalloc_array(table->num_symtab, sizeof(void *), GFP_KERNEL);
+	find_callbacks(&functions, member, mod, table);
+	member->breakpoints = kvmalloc_array(table->num_symtab, sizeof(void *), GFP_KERNEL);
 	xa_for_each_marked(&functions, function, unused, XA_MARK_0)
-		if (is_risky(watch, table, function) || !add_breakpoint(watch, function))
-			give_up_on(watch, function);
+		if (is_risky(member, table, function) || !add_breakpoint(member, function))
+			give_up_on(member, function);
 	xa_destroy(&functions);
 }
 
-void breakpoints_detach(struct watch *watch)
+void breakpoints_detach(struct member *member)
 {
 	unsigned int i;
 
-	for (i = 0; i < watch->nr_breakpoints; i++)
-		if (range_has(watch->regions[0], (unsigned long)watch->breakpoints[i]->addr) &&
-		    !is_armed(watch->breakpoints[i]))
-			atomic_long_inc(&watch->missed);
-	unregister_kprobes(watch->breakpoints, watch->nr_breakpoints);
-	while (watch->nr_breakpoints) {
-		struct breakpoint *old = container_of(watch->breakpoints[--watch->nr_breakpoints],
+	for (i = 0; i < member->nr_breakpoints; i++)
+		if (range_has(member->regions[0], (unsigned long)member->breakpoints[i]->addr) &&
+		    !is_armed(member->breakpoints[i]))
+			atomic_long_inc(&member->watch->missed);
+	unregister_kprobes(member->breakpoints, member->nr_breakpoints);
+	while (member->nr_breakpoints) {
+		struct breakpoint *old = container_of(member->breakpoints[--member->nr_breakpoints],
 						      struct breakpoint, probe);
 
 		/* A busy helper is sure to be skipped at times, but its caller has a hook. */
 		if (old->from_outside || !old->from_inside)
-			atomic_long_add(old->probe.nmissed, &watch->missed);
+			atomic_long_add(old->probe.nmissed, &member->watch->missed);
 		kfree(old);
 	}
-	kvfree(watch->breakpoints);
-	watch->breakpoints = NULL;
+	kvfree(member->breakpoints);
+	member->breakpoints = NULL;
 }
 
 #else /* Elsewhere the kernel makes no tail calls, so every frame is found by unwinding. */
 
-void breakpoints_attach(struct watch *watch, const struct module *mod)
+void breakpoints_attach(struct member *member, const struct module *mod)
 {
-	WRITE_ONCE(watch->unwinds_all, true);
+	WRITE_ONCE(member->watch->unwinds_all, true);
 }
 
-void breakpoints_detach(struct watch *watch)
+void breakpoints_detach(struct member *member)
 {
 }
 #endif

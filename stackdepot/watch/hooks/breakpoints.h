@@ -4,7 +4,7 @@
 
 #include "../watch.h"
 
-void breakpoints_attach(struct watch *watch, const struct module *mod);
-void breakpoints_detach(struct watch *watch);
+void breakpoints_attach(struct member *member, const struct module *mod);
+void breakpoints_detach(struct member *member);
 
 #endif /* _SDEPOT_WATCH_HOOKS_BREAKPOINTS_H */

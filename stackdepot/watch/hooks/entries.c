@@ -11,27 +11,23 @@
 #include "breakpoints.h"
 #include "entries.h"
 #include "functions.h"
-#include "handed.h"
+#include "entered.h"
 
 static void on_entry(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
 		     struct ftrace_regs *regs)
 {
-	struct watch *watch = container_of(ops, struct watch, entries);
+	const struct member *member = container_of(ops, struct member, entries);
 
 	/* The filter still has the addresses of init text that has been freed. */
-	if (watch_owns(watch, parent) || !watch_owns(watch, ip + 1) || in_nmi())
+	if (member_owns(member, parent) || !member_owns(member, ip + 1) || in_nmi())
 		return;
-	if (watch->command)
-		handed_note(watch, ip + 1, (const unsigned long []){ hook_argument(regs, 0),
-			    hook_argument(regs, 1), hook_argument(regs, 2) }, 3);
-	if (unlikely(!returns_hook(regs, ip + 1, CALL_INTO_MODULE))) {
-		WRITE_ONCE(watch->unwinds_all, true);
-		atomic_long_inc(&watch->missed);
-	}
+	entered(member->watch, returns_hook(regs, ip + 1, CALL_INTO_MODULE), ip + 1,
+		(const unsigned long []){ hook_argument(regs, 0), hook_argument(regs, 1),
+					  hook_argument(regs, 2) });
 }
 
 /* Return the number of functions in the filter, or an error. */
-static int filter_functions(struct watch *watch, const struct module *mod)
+static int filter_functions(struct member *member, const struct module *mod)
 {
 	unsigned long *ips = kvmalloc_array(mod->num_ftrace_callsites, sizeof(*ips), GFP_KERNEL);
 	unsigned int nr = 0, i;
@@ -40,14 +36,14 @@ static int filter_functions(struct watch *watch, const struct module *mod)
 	if (!ips)
 		return -ENOMEM;
 	for (i = 0; i < mod->num_ftrace_callsites; i++)
-		if (watch_owns(watch, mod->ftrace_callsites[i] + 1))
+		if (member_owns(member, mod->ftrace_callsites[i] + 1))
 			ips[nr++] = module_ftrace_site(mod->ftrace_callsites[i]);
-	err = nr ? ftrace_set_filter_ips(&watch->entries, ips, nr, 0, 1) : 0;
+	err = nr ? ftrace_set_filter_ips(&member->entries, ips, nr, 0, 1) : 0;
 	kvfree(ips);
 	return err ?: nr;
 }
 
-static bool may_be_inside(const struct watch *watch, const struct task_struct *task)
+static bool task_may_be_inside(const struct watch *watch, const struct task_struct *task)
 {
 	const unsigned long *stack = READ_ONCE(task->stack);
 	unsigned long words[32];
@@ -75,32 +71,33 @@ static void find_tasks_inside(struct watch *watch)
 
 	rcu_read_lock();
 	for_each_process_thread(process, task)
-		if (task != current && may_be_inside(watch, task))
+		if (task != current && task_may_be_inside(watch, task))
 			watch_task_is_inside(watch, task);
 	rcu_read_unlock();
 }
 
-void entries_attach(struct watch *watch, const struct module *mod)
+void entries_attach(struct member *member, const struct module *mod)
 {
+	struct watch *watch = member->watch;
 	int nr;
 
 	lockdep_assert_held(&watch_lock);
-	watch->entries.func = on_entry;
-	watch->entries.flags = HOOK_FTRACE_FLAGS | FTRACE_OPS_FL_RCU | FTRACE_OPS_FL_PERMANENT;
-	nr = filter_functions(watch, mod);
+	member->entries.func = on_entry;
+	member->entries.flags = HOOK_FTRACE_FLAGS | FTRACE_OPS_FL_RCU | FTRACE_OPS_FL_PERMANENT;
+	nr = filter_functions(member, mod);
 	/* An empty filter would mean every function in the kernel. */
-	if (nr < 0 || (nr && register_ftrace_function(&watch->entries))) {
+	if (nr < 0 || (nr && register_ftrace_function(&member->entries))) {
 		WRITE_ONCE(watch->unwinds_all, true);
 		atomic_long_inc(&watch->missed);
 	}
-	breakpoints_attach(watch, mod);
-	if (!watch->init_text.size)
+	breakpoints_attach(member, mod);
+	if (!member->init_text.size)
 		find_tasks_inside(watch);
 }
 
-void entries_detach(struct watch *watch)
+void entries_detach(struct member *member)
 {
 	lockdep_assert_held(&watch_lock);
-	breakpoints_detach(watch);
-	ftrace_detach(&watch->entries);
+	breakpoints_detach(member);
+	ftrace_detach(&member->entries);
 }

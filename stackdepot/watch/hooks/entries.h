@@ -5,7 +5,7 @@
 
 #include "../watch.h"
 
-void entries_attach(struct watch *watch, const struct module *mod);
-void entries_detach(struct watch *watch);
+void entries_attach(struct member *member, const struct module *mod);
+void entries_detach(struct member *member);
 
 #endif /* _SDEPOT_WATCH_HOOKS_ENTRIES_H */

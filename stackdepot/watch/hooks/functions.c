@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * All function hooks share one ftrace_ops, since each ftrace_ops costs a pass over the kernel's
+ * The hooks of a set share one ftrace_ops, since each ftrace_ops costs a pass over the kernel's
  * text to attach and several grace periods to detach. Unlike a kprobe, ftrace skips no call.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
@@ -10,29 +10,16 @@
 #include "../events.h"
 #include "functions.h"
 
-#define MAX_HOOKS 128
-
-struct attached {
-	unsigned long function;
-	const struct function_hook *hook;
-};
-
-/* Sorted by address, and constant once it is filled. */
-static struct attached attached[MAX_HOOKS];
-static unsigned int nr_attached;
-static struct ftrace_ops ops;
-
 /* ftrace's site lies a few bytes into its function. */
-static void dispatch(unsigned long ip, unsigned long parent, struct ftrace_ops *unused,
+static void dispatch(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
 		     struct ftrace_regs *regs)
 {
-	const struct attached *at = attached;
-	unsigned int nr;
+	const struct hook_set *set = container_of(ops, struct hook_set, ops);
+	const struct located_hook *at = set->hooks + set->start[ip / SZ_64 % HOOK_STARTS];
 
-	for (nr = nr_attached; nr > 1; nr -= nr / 2)
-		if (at[nr / 2].function <= ip)
-			at += nr / 2;
-	at->hook->run(&(struct hooked_call){ regs, ip });
+	while (at + 1 < set->hooks + set->nr && at[1].function <= ip)
+		at++;
+	at->hook->run(&(struct hooked_call){ regs, ip, parent, at->hook });
 }
 
 /*
@@ -58,90 +45,109 @@ struct open_call *await_result(const struct hooked_call *call, enum call_kind ki
 	return open;
 }
 
-#define for_each_hook(hook, list, lists) \
-	for ((list) = (lists); *(list); (list)++) \
-		for ((hook) = *(list); *(hook); (hook)++)
-
-static bool some_form_fits(const struct function_hook *const *const *lists, const char *symbol)
+/* Before the set's first hook_set_attach(). */
+void hook_set_add(struct hook_set *set, const struct function_hook *hook)
 {
-	const struct function_hook *const *const *list, *const *hook;
+	if (!WARN_ON_ONCE(set->nr == MAX_HOOKS))
+		set->hooks[set->nr++].hook = hook;
+}
 
-	for_each_hook(hook, list, lists)
-		if ((*hook)->run && !strcmp((*hook)->symbol, symbol))
+static bool some_form_fits(const struct hook_set *set, const char *symbol)
+{
+	unsigned int i;
+
+	for (i = 0; i < set->nr; i++)
+		if (set->hooks[i].hook->run && !strcmp(set->hooks[i].hook->symbol, symbol))
 			return true;
 	return false;
 }
 
 static int by_address(const void *left, const void *right)
 {
-	const struct attached *a = left, *b = right;
+	const struct located_hook *a = left, *b = right;
 
 	return a->function < b->function ? -1 : a->function > b->function;
+}
+
+/* Give each place of @start the first hook whose site can lead there. */
+static void index_hooks(struct hook_set *set)
+{
+	unsigned int i = set->nr;
+
+	sort(set->hooks, set->nr, sizeof(*set->hooks), by_address, NULL);
+	while (i--) {
+		set->start[set->hooks[i].function / SZ_64 % HOOK_STARTS] = i;
+		set->start[(set->hooks[i].function / SZ_64 + 1) % HOOK_STARTS] = i;
+	}
 }
 
 /*
  * A filter by name makes ftrace look up the name of every function in the kernel, which takes
  * seconds for all our hooks. A kprobe that is never armed finds an address at once.
  */
-static int find_functions(const struct function_hook *const *const *lists)
+static int locate(struct hook_set *set)
 {
-	const struct function_hook *const *const *list, *const *hook;
 	struct {
 		struct kprobe probes[MAX_HOOKS], *registered[MAX_HOOKS];
 	} *finder;
-	unsigned int nr = 0;
+	unsigned int i, nr = 0;
 
-	for_each_hook(hook, list, lists) {
-		if ((*hook)->declared && !some_form_fits(lists, (*hook)->symbol)) {
+	for (i = 0; i < set->nr; i++) {
+		const struct function_hook *hook = set->hooks[i].hook;
+
+		if (hook->declared && !some_form_fits(set, hook->symbol)) {
 			pr_err("cannot watch: this kernel's %s() has a prototype that no hook fits\n",
-			       (*hook)->symbol);
+			       hook->symbol);
 			return -EOPNOTSUPP;
 		}
 	}
 	finder = kvzalloc(sizeof(*finder), GFP_KERNEL);
 	if (!finder)
 		return -ENOMEM;
-	for_each_hook(hook, list, lists) {
+	for (i = 0; i < set->nr; i++) {
+		const struct function_hook *hook = set->hooks[i].hook;
 		struct kprobe *probe = &finder->probes[nr];
 
-		if (!(*hook)->run || WARN_ON_ONCE(nr == MAX_HOOKS))
-			continue;
-		*probe = (struct kprobe){ .symbol_name = (*hook)->symbol, .flags = KPROBE_FLAG_DISABLED };
+		*probe = (struct kprobe){ .symbol_name = hook->symbol, .flags = KPROBE_FLAG_DISABLED };
 		/* This configuration lacks the function. If that matters, the self-check fails. */
-		if (register_kprobe(probe))
+		if (!hook->run || register_kprobe(probe))
 			continue;
 		finder->registered[nr] = probe;
-		attached[nr++] = (struct attached){ (unsigned long)probe->addr, *hook };
+		set->hooks[nr++] = (struct located_hook){ (unsigned long)probe->addr, hook };
 	}
 	unregister_kprobes(finder->registered, nr);
 	kvfree(finder);
-	sort(attached, nr, sizeof(*attached), by_address, NULL);
-	nr_attached = nr;
+	set->nr = nr;
+	set->is_located = true;
+	index_hooks(set);
 	return 0;
 }
 
-/* @lists ends in NULL, as does each list in it. It is the same at every call. */
-int functions_attach(const struct function_hook *const *const *lists)
+/* The set may be attached already. Undo this with ftrace_detach(), also after a failure. */
+int hook_set_attach(struct hook_set *set)
 {
-	int err = nr_attached ? 0 : find_functions(lists);
+	int err = set->is_located ? 0 : locate(set);
 	unsigned int i, nr = 0;
 
+	if (set->ops.flags & FTRACE_OPS_FL_ENABLED)
+		return 0;
+	ftrace_detach(&set->ops);
+	set->ops.func = dispatch;
 	/* PERMANENT, or the sysctl ftrace_enabled could switch the hooks off unnoticed. */
-	ops = (struct ftrace_ops){
-		.func = dispatch,
-		.flags = HOOK_FTRACE_FLAGS | FTRACE_OPS_FL_PERMANENT,
-	};
-	for (i = 0; !err && i < nr_attached; i++) {
-		err = ftrace_set_filter_ip(&ops, attached[i].function, 0, 0);
+	set->ops.flags = set->flags | HOOK_FTRACE_FLAGS | FTRACE_OPS_FL_PERMANENT;
+	for (i = 0; !err && i < set->nr; i++) {
+		const struct function_hook *hook = set->hooks[i].hook;
+
+		err = ftrace_set_filter_ip(&set->ops, set->hooks[i].function, 0, 0);
 		nr += !err;
-		if (err == -EINVAL && !attached[i].hook->declared)
+		if (err == -EINVAL && !hook->declared)
 			err = 0;
 		else if (err)
-			pr_err("cannot watch: ftrace cannot attach to %s(): %pe\n",
-			       attached[i].hook->symbol, ERR_PTR(err));
+			pr_err("cannot watch: ftrace cannot attach to %s(): %pe\n", hook->symbol,
+			       ERR_PTR(err));
 	}
 	/* An empty filter would mean every function in the kernel. */
-	return err ?: nr ? register_ftrace_function(&ops) : 0;
+	return err ?: nr ? register_ftrace_function(&set->ops) : 0;
 }
 
 /* It undoes as much as was attached. */
@@ -151,9 +157,4 @@ void ftrace_detach(struct ftrace_ops *ops)
 		unregister_ftrace_function(ops);
 	ftrace_free_filter(ops);
 	*ops = (struct ftrace_ops){};
-}
-
-void functions_detach(void)
-{
-	ftrace_detach(&ops);
 }

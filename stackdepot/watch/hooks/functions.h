@@ -21,6 +21,8 @@
 struct hooked_call {
 	struct ftrace_regs *regs;
 	unsigned long ip;
+	unsigned long parent;	/* where it will return to */
+	const struct function_hook *hook;
 };
 
 struct function_hook {
@@ -84,8 +86,25 @@ struct open_call *await_result(const struct hooked_call *call, enum call_kind ki
 			       void (*done)(const struct open_call *call, unsigned long result),
 			       const void *object, size_t size);
 
-int functions_attach(const struct function_hook *const *const *lists);
-void functions_detach(void);
+#define MAX_HOOKS	128
+#define HOOK_STARTS	2048
+
+/* Hooks that are attached together. A function has at most one hook in a set. */
+struct hook_set {
+	unsigned long flags;	/* for ftrace */
+	struct ftrace_ops ops;
+	bool is_located;
+	unsigned int nr;
+	/* Once it is located: only what this kernel has, sorted by address. */
+	struct located_hook {
+		unsigned long function;
+		const struct function_hook *hook;
+	} hooks[MAX_HOOKS];
+	u8 start[HOOK_STARTS];	/* by address: where in @hooks to begin the search */
+};
+
+void hook_set_add(struct hook_set *set, const struct function_hook *hook);
+int hook_set_attach(struct hook_set *set);
 void ftrace_detach(struct ftrace_ops *ops);
 
 #endif /* _SDEPOT_WATCH_HOOKS_FUNCTIONS_H */

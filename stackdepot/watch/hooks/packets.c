@@ -9,8 +9,8 @@
 static void head_done(const struct open_call *call, unsigned long skb)
 {
 	if (skb)
-		event_alloc(&(struct allocation){ make_key(KEY_SLAB, skb), sizeof(struct sk_buff),
-						  SLAB, .may_repeat = true, .call = call });
+		event_alloc(make_key(KEY_SLAB, skb), sizeof(struct sk_buff), SLAB,
+			    .may_repeat = true, .call = call);
 }
 
 static void await_head(const struct hooked_call *call)

@@ -11,18 +11,13 @@
 #include "../events.h"
 #include "tracepoints.h"
 
-static void slab_allocated(const void *addr, size_t size)
+static void on_kmalloc(void *data, unsigned long site, const void *addr, size_t size, size_t got,
+		       gfp_t gfp, int node)
 {
 	/* A large kmalloc can be traced twice. */
 	if (!ZERO_OR_NULL_PTR(addr))
-		event_alloc(&(struct allocation){ key_of(KEY_SLAB, addr), size, SLAB,
-						  .may_repeat = size > KMALLOC_MAX_CACHE_SIZE });
-}
-
-static void on_kmalloc(void *data, unsigned long site, const void *addr, size_t asked, size_t got,
-		       gfp_t gfp, int node)
-{
-	slab_allocated(addr, asked);
+		event_alloc(key_of(KEY_SLAB, addr), size, SLAB,
+			    .may_repeat = size > KMALLOC_MAX_CACHE_SIZE);
 }
 
 /* kmemleak allocates for every allocation. The rules would hide that, but not its cost to us. */
@@ -51,7 +46,8 @@ static void on_kmem_cache_alloc(void *data, unsigned long site, const void *addr
 		event_free_pages(slab, compound_order(slab));
 		return;
 	}
-	slab_allocated(addr, kmem_cache_size(cache));
+	if (addr)
+		event_alloc(key_of(KEY_SLAB, addr), kmem_cache_size(cache), SLAB);
 }
 
 static void on_mm_page_alloc(void *data, struct page *page, unsigned int order, gfp_t gfp, int type)
@@ -64,8 +60,7 @@ static void on_percpu_alloc_percpu(void *data, unsigned long site, bool reserved
 				   size_t size, size_t align, void *base, int offset,
 				   void __percpu *addr, size_t got, gfp_t gfp)
 {
-	event_alloc(&(struct allocation){ key_of(KEY_PERCPU, addr), size * num_possible_cpus(),
-					  PERCPU });
+	event_alloc(key_of(KEY_PERCPU, addr), size * num_possible_cpus(), PERCPU);
 }
 
 static void on_kfree(void *data, unsigned long site, const void *addr)

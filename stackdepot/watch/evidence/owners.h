@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The pointers that are known to own a reference to their object. */
-#ifndef _SDEPOT_WATCH_EVIDENCE_REFERENCES_H
-#define _SDEPOT_WATCH_EVIDENCE_REFERENCES_H
+#ifndef _SDEPOT_WATCH_EVIDENCE_OWNERS_H
+#define _SDEPOT_WATCH_EVIDENCE_OWNERS_H
 
 #include "objects.h"
 
@@ -12,4 +12,4 @@ bool is_socket(unsigned long addr);
 unsigned int pointer_owns_reference(unsigned long where, unsigned long value,
 				    const struct object *target);
 
-#endif /* _SDEPOT_WATCH_EVIDENCE_REFERENCES_H */
+#endif /* _SDEPOT_WATCH_EVIDENCE_OWNERS_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _SDEPOT_WATCH_EVIDENCE_BTF_H
-#define _SDEPOT_WATCH_EVIDENCE_BTF_H
+#ifndef _SDEPOT_WATCH_SLAB_BTF_H
+#define _SDEPOT_WATCH_SLAB_BTF_H
 
 #include <linux/types.h>
 
@@ -12,4 +12,4 @@ struct btf_member_query {
 
 int btf_find_members(const struct btf_member_query *queries, size_t nr);
 
-#endif /* _SDEPOT_WATCH_EVIDENCE_BTF_H */
+#endif /* _SDEPOT_WATCH_SLAB_BTF_H */

@@ -9,8 +9,8 @@
 #include <net/af_unix.h>
 
 #include "../peek.h"
-#include "references.h"
-#include "slab.h"
+#include "owners.h"
+#include "../slab/slab.h"
 
 #define MAX_CLONES 1024
 

@@ -5,9 +5,11 @@
  */
 #include <linux/uaccess.h>
 
-#include "handed.h"
+#include "../live.h"
+#include "entered.h"
 
-#define MAX_LISTED 256
+#define MAX_LISTED	256
+#define DEVICE_OFFSET	1024	/* no bus has its struct device further into its own */
 
 /* Return whether @addr is an object in the ledger. */
 static bool note(struct watch *watch, unsigned long function, unsigned long addr)
@@ -42,17 +44,19 @@ static void note_list(struct watch *watch, unsigned long function, const struct 
 	}
 }
 
-/* @args are the registers at the start of @function, whether or not it has that many. */
-void handed_note(struct watch *watch, unsigned long function, const unsigned long *args,
-		 unsigned int nr)
+void entered_note(struct watch *watch, struct open_call *call, unsigned long function,
+		  const unsigned long *args)
 {
 	const struct list_head *first;
+	unsigned int i;
 
+	call->got_device |= watch_is_of_device(watch) && args[0] &&
+			    READ_ONCE(watch->device) - args[0] < DEVICE_OFFSET;
 	/* Some hooks get the address of their caller's variable: a pointer, or a list's head. */
 	if (args[0] - (unsigned long)__builtin_frame_address(0) < THREAD_SIZE &&
 	    IS_ALIGNED(args[0], sizeof(long)) &&
 	    !get_kernel_nofault(first, (const struct list_head **)args[0]))
 		note_list(watch, function, (void *)args[0], first);
-	while (nr--)
-		note(watch, function, args[nr]);
+	for (i = 0; i < ENTRY_ARGS; i++)
+		note(watch, function, args[i]);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Where SLUB keeps what the scan needs. Its structs are private, and differ between kernels. */
-#ifndef _SDEPOT_WATCH_EVIDENCE_SLAB_LAYOUT_H
-#define _SDEPOT_WATCH_EVIDENCE_SLAB_LAYOUT_H
+#ifndef _SDEPOT_WATCH_SLAB_SLAB_LAYOUT_H
+#define _SDEPOT_WATCH_SLAB_SLAB_LAYOUT_H
 
 /* Offsets in bytes, or -1 for a member that this kernel does not have. */
 struct slab_layout {
@@ -19,4 +19,4 @@ extern struct slab_layout slab_layout;
 
 int slab_layout_find(void);
 
-#endif /* _SDEPOT_WATCH_EVIDENCE_SLAB_LAYOUT_H */
+#endif /* _SDEPOT_WATCH_SLAB_SLAB_LAYOUT_H */

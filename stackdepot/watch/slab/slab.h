@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What SLUB knows of an address. Nothing is locked, so an answer can be out of date. */
-#ifndef _SDEPOT_WATCH_EVIDENCE_SLAB_H
-#define _SDEPOT_WATCH_EVIDENCE_SLAB_H
+#ifndef _SDEPOT_WATCH_SLAB_SLAB_H
+#define _SDEPOT_WATCH_SLAB_SLAB_H
 
 #include <linux/bitmap.h>
 
@@ -19,10 +19,12 @@ struct slab_memo {
 };
 
 int slab_init(void);
+bool slab_is_known(void);
 bool slab_word_is_dead(struct slab_memo *memo, unsigned long addr);
 bool slab_is_old_free_list(unsigned long where, unsigned long value);
 struct sdepot_range slab_object_around(unsigned long addr);
+unsigned long slab_object_start(unsigned long addr);
 size_t slab_usable_size(unsigned long addr);
 bool slab_name_of(unsigned long addr, char name[SLAB_NAME_LEN]);
 
-#endif /* _SDEPOT_WATCH_EVIDENCE_SLAB_H */
+#endif /* _SDEPOT_WATCH_SLAB_SLAB_H */

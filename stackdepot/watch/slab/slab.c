@@ -5,6 +5,7 @@
  */
 #include <linux/kasan.h>
 #include <linux/nodemask.h>
+#include <linux/poison.h>
 #include <linux/slab.h>
 #include <linux/swab.h>
 
@@ -16,6 +17,14 @@
 #define MAX_IN_SHEAF	512
 
 static const struct slab_layout *const at = &slab_layout;
+
+static bool is_known __ro_after_init;
+
+/* Unless this is true, the other calls give nonsense. */
+bool slab_is_known(void)
+{
+	return is_known;
+}
 
 static unsigned long word_at(unsigned long base, int offset)
 {
@@ -45,14 +54,8 @@ static unsigned long cache_of(const struct page *slab)
 /* The name of the cache that @addr is in. Merged caches have the name of the first. */
 bool slab_name_of(unsigned long addr, char name[SLAB_NAME_LEN])
 {
-	unsigned long text = word_at(cache_of(slab_of(addr)), at->cache.name);
-	char copy[SLAB_NAME_LEN + sizeof(u32)];
-
-	if (!peek(&copy, round_down(text, sizeof(u32))))
-		return false;
-	memcpy(name, copy + text % sizeof(u32), SLAB_NAME_LEN);
-	name[SLAB_NAME_LEN - 1] = '\0';
-	return true;
+	peek_string(name, word_at(cache_of(slab_of(addr)), at->cache.name), SLAB_NAME_LEN);
+	return *name;
 }
 
 /* The place of the object that @addr is in, with any red zones. It is empty outside a slab. */
@@ -64,6 +67,16 @@ struct sdepot_range slab_object_around(unsigned long addr)
 	if (!size)
 		return (struct sdepot_range){};
 	return (struct sdepot_range){ addr - (addr - (unsigned long)page_address(slab)) % size, size };
+}
+
+/* What the allocator returned for the object that @addr is in, or 0 outside a slab. */
+unsigned long slab_object_start(unsigned long addr)
+{
+	unsigned long start = slab_object_around(addr).start;
+
+	while (start && start < addr && peek_word(start) == REPEAT_BYTE(SLUB_RED_ACTIVE))
+		start += sizeof(long);
+	return start;
 }
 
 /* What ksize() would say, or 0 outside a slab. */
@@ -274,5 +287,6 @@ int slab_init(void)
 		err = -EINVAL;
 	kmem_cache_destroy(cache);
 	kfree(memo);
+	is_known = !err;
 	return err;
 }

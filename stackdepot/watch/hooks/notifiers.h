@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef _SDEPOT_WATCH_HOOKS_NOTIFIERS_H
-#define _SDEPOT_WATCH_HOOKS_NOTIFIERS_H
-
-#include "functions.h"
-
-extern const struct function_hook *const notifier_hooks[];
-
-#endif /* _SDEPOT_WATCH_HOOKS_NOTIFIERS_H */

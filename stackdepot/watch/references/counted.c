@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each reference that the driver takes by a call of its own is an entry of the ledger, with its
+ * stack, until the driver puts one. Others put what the driver hands on, and many puts are inline.
+ * So an entry that stays is only a suspect, and the object's own count decides.
+ */
+#include <linux/netdevice.h>
+#include <linux/timekeeping.h>
+#include <linux/vmalloc.h>
+
+#include "../frames.h"
+#include "../live.h"
+#include "../slab/slab.h"
+#include "counted.h"
+
+#define BUCKET_BITS 12
+
+struct references {
+	raw_spinlock_t lock;
+	unsigned int nr_used;
+	struct hlist_head free;
+	struct hlist_head buckets[1 << BUCKET_BITS];	/* by container */
+	struct counted slots[COUNTED_SLOTS];
+};
+
+/* A handle's key is an address, and these are too low to be one. */
+unsigned long counted_key(unsigned int slot, u16 number)
+{
+	return make_key(KEY_HANDLE, ((unsigned long)slot << 16 | number) << 3);
+}
+
+static unsigned long key_in(const struct watch *watch, const struct counted *counted, u16 number)
+{
+	return counted_key(counted - watch->references->slots, number);
+}
+
+/* The address by which the allocation around @object is freed. */
+static unsigned long container_of_object(unsigned long object)
+{
+	unsigned long start = slab_object_start(object);
+
+	if (start)
+		return start;
+	return virt_addr_valid((void *)object) ?
+		       (unsigned long)page_address(virt_to_head_page((void *)object)) : object & PAGE_MASK;
+}
+
+static struct hlist_head *bucket_of(struct references *all, unsigned long container)
+{
+	return &all->buckets[hash_long(container, BUCKET_BITS)];
+}
+
+static long count_of(const struct reference_kind *kind, unsigned long object)
+{
+	return kind->count ? kind->count(object) : NO_COUNT;
+}
+
+static bool is_member(const struct watch *watch, unsigned long object)
+{
+	const struct member *member;
+
+	for_each_watched(member, watch)
+		if ((unsigned long)READ_ONCE(member->mod) == object)
+			return true;
+	return false;
+}
+
+/* With @add, return NULL only if there is no room. */
+static struct counted *find(struct watch *watch, const struct reference_kind *kind,
+			    unsigned long object, bool add)
+{
+	unsigned long container = make_key(KEY_SLAB, kind->count ? container_of_object(object) : object);
+	struct references *all = watch->references;
+	struct counted *counted;
+
+	lockdep_assert_held(&all->lock);
+	hlist_for_each_entry(counted, bucket_of(all, container), node)
+		if (counted->object == make_key(KEY_SLAB, object) && counted->kind == kind)
+			return counted;
+	if (!add || hlist_empty(&all->free))
+		return NULL;
+	counted = hlist_entry(all->free.first, struct counted, node);
+	hlist_del(&counted->node);
+	*counted = (struct counted){
+		.kind = kind, .object = make_key(KEY_SLAB, object), .container = container,
+		.baseline = LONG_MAX, .is_pin = kind == &module_kind && is_member(watch, object),
+	};
+	hlist_add_head(&counted->node, bucket_of(all, container));
+	all->nr_used++;
+	/* The filter must let this object's puts and its free through. */
+	live_count_key(counted->object, 1);
+	live_count_key(container, 1);
+	return counted;
+}
+
+static void release(struct references *all, struct counted *counted)
+{
+	live_count_key(counted->object, -1);
+	live_count_key(counted->container, -1);
+	counted->kind = NULL;
+	hlist_del(&counted->node);
+	hlist_add_head(&counted->node, &all->free);
+	all->nr_used--;
+}
+
+static void lower_baseline(struct counted *counted, long count)
+{
+	if (counted_taken(counted) || count >= counted->baseline)
+		return;
+	counted->baseline = count;
+	counted->since = ktime_get_mono_fast_ns();
+}
+
+struct taking {
+	struct watch *watch;
+	struct counted *counted;
+	const struct open_call *call;
+};
+
+static void add_entry(void *data, unsigned long *frames, unsigned int nr)
+{
+	const struct taking *taking = data;
+	struct counted *counted = taking->counted;
+	union stack_tag tag = { .allocator = HANDLE };
+	struct watch *watch = taking->watch;
+
+	nr = stack_without_hooks(&frames, nr, taking->call);
+	tag.depth = depth_of_driver(watch, frames, nr);
+	tag.is_bystander = is_bystander(watch);
+	if (!tag.depth)
+		tag.party = in_command(watch) ? BY_COMMAND : BY_OTHERS;
+	frames[0] = sdepot_tag_frame(tag.value, !tag.depth);
+	live_add(watch, key_in(watch, counted, counted->last++), 0, frames, nr);
+	counted->taker = current->pid;
+}
+
+/*
+ * The command's own gets tell what the count is at rest. A probe, for one, runs while the driver
+ * core holds the device. They may take up half of the table.
+ */
+static bool teaches_baseline(const struct watch *watch, const struct reference_kind *kind)
+{
+	return kind->count && watch->references->nr_used < COUNTED_SLOTS / 2 && in_command(watch);
+}
+
+/* @call has just taken a reference. */
+void counted_get(struct watch *watch, const struct reference_kind *kind, unsigned long object,
+		 enum taker by, const struct open_call *call)
+{
+	bool follow = by == BY_DRIVER_ITSELF || (kind == &module_kind && is_member(watch, object));
+	struct references *all = watch->references;
+	long count = count_of(kind, object);
+	struct counted *counted;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&all->lock, flags);
+	counted = find(watch, kind, object, follow || teaches_baseline(watch, kind));
+	if (counted && count != NO_COUNT)
+		lower_baseline(counted, count - 1);
+	if (!follow) {
+		if (counted)
+			counted->surplus++;
+	} else if (!counted || (counted_taken(counted) < U16_MAX &&
+				!sdepot_with_stack(0, add_entry, &(struct taking){ watch, counted, call }))) {
+		atomic_long_inc(&watch->missed);
+	}
+	raw_spin_unlock_irqrestore(&all->lock, flags);
+}
+
+static bool puts_drivers_reference(struct counted *counted, unsigned long object, enum taker by)
+{
+	long count = count_of(counted->kind, object);
+
+	if (by == BY_DRIVER_ITSELF || counted->is_pin)
+		return true;
+	/* Nobody else has a reference to put, but those that the object had at rest. */
+	if (count != NO_COUNT)
+		return by == BENEATH_DRIVER && count <= counted->baseline + counted_taken(counted);
+	if (!counted->surplus)
+		return true;
+	counted->surplus--;
+	return false;
+}
+
+/*
+ * A reference is about to be put. References have no names, so we guess which: the newest, if
+ * this task took it, as when calls nest. Otherwise the oldest.
+ */
+void counted_put(struct watch *watch, const struct reference_kind *kind, unsigned long object,
+		 enum taker by)
+{
+	struct references *all = watch->references;
+	struct counted *counted;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&all->lock, flags);
+	counted = find(watch, kind, object, false);
+	if (counted && counted_taken(counted) && puts_drivers_reference(counted, object, by)) {
+		bool nests = counted->taker == current->pid && !watch_is_going(watch);
+
+		live_remove(watch, key_in(watch, counted, nests ? --counted->last : counted->first++));
+		if (!counted_taken(counted) && (!kind->count || counted->is_pin))
+			release(all, counted);
+	}
+	raw_spin_unlock_irqrestore(&all->lock, flags);
+}
+
+/* The allocation at @container is being freed, so nobody holds what was in it. */
+void counted_forget(struct watch *watch, unsigned long container)
+{
+	unsigned long key = make_key(KEY_SLAB, container), flags;
+	struct references *all = watch->references;
+	struct hlist_node *next;
+	struct counted *counted;
+
+	if (hlist_empty(bucket_of(all, key)) || in_nmi())
+		return;
+	raw_spin_lock_irqsave(&all->lock, flags);
+	hlist_for_each_entry_safe(counted, next, bucket_of(all, key), node) {
+		if (counted->container != key)
+			continue;
+		if (counted->kind->outlives) {
+			/* The next object at this address must not put these. */
+			live_count_key(counted->object, -1);
+			counted->object = make_key(KEY_SLAB, 0);
+			live_count_key(counted->object, 1);
+			continue;
+		}
+		while (counted_taken(counted))
+			live_remove(watch, key_in(watch, counted, counted->first++));
+		release(all, counted);
+	}
+	raw_spin_unlock_irqrestore(&all->lock, flags);
+}
+
+/* dev_hold() is inline, so each network device is counted before the driver first runs. */
+void counted_note_netdevs(struct watch *watch)
+{
+#ifdef CONFIG_NET
+	struct references *all = watch->references;
+	struct net_device *dev;
+
+	rcu_read_lock();
+	for_each_netdev_rcu(current->nsproxy->net_ns, dev) {
+		struct counted *counted;
+
+		raw_spin_lock_irq(&all->lock);
+		counted = find(watch, &netdev_kind, (unsigned long)dev, all->nr_used < COUNTED_SLOTS / 2);
+		if (counted)
+			lower_baseline(counted, count_of(&netdev_kind, (unsigned long)dev));
+		raw_spin_unlock_irq(&all->lock);
+	}
+	rcu_read_unlock();
+#endif
+}
+
+/* Return whether @slot is in use. */
+bool counted_read(struct watch *watch, unsigned int slot, struct counted *copy)
+{
+	struct references *all = watch->references;
+
+	if (!data_race(all->slots[slot].kind))
+		return false;
+	raw_spin_lock_irq(&all->lock);
+	*copy = all->slots[slot];
+	raw_spin_unlock_irq(&all->lock);
+	return copy->kind;
+}
+
+/* Before the watch is active. */
+int counted_start(struct watch *watch)
+{
+	struct references *all = vzalloc(sizeof(*all));
+	unsigned int i = COUNTED_SLOTS;
+
+	if (!all)
+		return -ENOMEM;
+	raw_spin_lock_init(&all->lock);
+	while (i--)
+		hlist_add_head(&all->slots[i].node, &all->free);
+	watch->references = all;
+	return 0;
+}
+
+/* Once no hook can see the watch, and no verdict is on its way. */
+void counted_stop(struct watch *watch)
+{
+	struct references *all = watch->references;
+	unsigned int i;
+
+	for (i = 0; all && i < COUNTED_SLOTS; i++)
+		if (all->slots[i].kind)
+			release(all, &all->slots[i]);
+	watch->references = NULL;
+	vfree(all);
+}

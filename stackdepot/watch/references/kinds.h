@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a driver can take on others' objects, and the calls by which it takes and returns each. */
+#ifndef _SDEPOT_WATCH_REFERENCES_KINDS_H
+#define _SDEPOT_WATCH_REFERENCES_KINDS_H
+
+#include "../compat.h"
+
+#define NO_COUNT	LONG_MIN
+#define OBJECT_NAME_LEN	32
+
+struct reference_kind {
+	const char *name;
+	/* An object has just one handle, which is followed by every watch and needs no count. */
+	bool is_handle;
+	size_t size;		/* of the memory that a handle keeps */
+	bool outlives;		/* its object: freeing that does not give it back */
+	bool has_inline_get;	/* so that only its count shows some references */
+	/* These may be NULL. They read an object that may have been freed. */
+	long (*count)(unsigned long object);
+	void (*name_of)(unsigned long object, char name[OBJECT_NAME_LEN]);
+};
+
+extern const struct reference_kind module_kind, netdev_kind, ida_kind, notifier_kind;
+
+struct reference_call {
+	const char *symbol;
+	const struct reference_kind *kind;
+	bool is_put;
+	/* Return the object, or 0 if the call takes or returns nothing. A put has no @result. */
+	unsigned long (*object)(const unsigned long *args, unsigned long result);
+	/* If not NULL: whether a get is worth a return hook. */
+	bool (*matters)(const unsigned long *args);
+};
+
+extern const struct reference_call reference_calls[];	/* the last has no symbol */
+
+#endif /* _SDEPOT_WATCH_REFERENCES_KINDS_H */
