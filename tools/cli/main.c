@@ -27,6 +27,7 @@ static const GOptionEntry all_options[] = {
 	OPTION("json", 0, NONE, json, "Print the report as JSON", NULL),
 	OPTION("suppress", 0, FILENAME, suppress, "Overlook the leaks that FILE's leak:function lines match", "FILE"),
 	OPTION("repeat", 0, INT, repeat, "Load, run and unload N times, and show the growth", "N"),
+	OPTION("no-unload", 0, NONE, no_unload, "Judge a driver that stays loaded, or '*', by what is lost", NULL),
 	OPTION("since-mark", 0, NONE, since_mark, "Only what was allocated since 'sdepot mark'", NULL),
 	OPTION("ko", 0, FILENAME, ko, "Take lines from this module file, if it is not installed", "PATH.ko"),
 	OPTION("keep", 0, NONE, keep, "Keep the results", NULL),
@@ -46,7 +47,7 @@ static const struct subcommand {
 	const char *usage, *options, *summary, *example;
 } subcommands[] = {
 	{ "leaks", cmd_leaks, 1, ~0U, "MODULE|PATH.ko [PARAM=VALUE...] [-- COMMAND...]",
-	  "output format json suppress repeat",
+	  "output format json suppress repeat no-unload",
 	  "Load a driver, run a command, unload it, and report its leaks",
 	  "./mydriver.ko debug=1 -- ./my-tests" },
 	{ "watch", cmd_watch, 1, ~0U, "MODULE...", "",

@@ -24,9 +24,9 @@ as_it_was() {
 
 a_leak_is_named_by_function_and_line() {
 	exits 1 leaks drip.ko -- sh -c "$DRIP"
-	head -n 1 /tmp/said | grep -x 'LEAKS: drip leaked 7 bytes in 1 allocation'
+	head -n 1 /tmp/said | grep -x "LEAKS: drip leaked 7 bytes in 1 allocation; judged: its own memory and handles, and others' lost memory"
 	said '^  1 +7 +1  slab +drip_write  drip.c:15$'
-	said '^Nothing was lost'
+	said '^#1 7 bytes in 1 allocation, lost: nothing points there$'
 	lacks "$(printf '\033')|kmalloc|took_" /tmp/said
 	as_it_was
 }

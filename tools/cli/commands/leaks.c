@@ -51,19 +51,58 @@ static char *join_parameters(const struct driver *driver, char **args)
 	return g_string_free(all, false);
 }
 
+static bool is_whole_kernel(const struct driver *driver)
+{
+	return !strcmp(driver->name, "*");
+}
+
+/* A driver that stays loaded needs no file, and may have none that is installed. */
+static struct driver find_driver(const char *typed)
+{
+	char *name = is_path(typed) || !(options.no_unload || strchr(typed, '*')) ?
+			     NULL : module_name_of(typed);
+
+	if (name && (!strcmp(name, "*") || is_loaded(name)))
+		return (struct driver){ name };
+	return driver_find(typed);
+}
+
+static bool is_in_kernel(const struct driver *driver)
+{
+	return is_whole_kernel(driver) || is_loaded(driver->name);
+}
+
+static void check_running_driver(const struct driver *driver)
+{
+	const char *name = is_whole_kernel(driver) ? "the kernel" : driver->name;
+
+	if (!options.no_unload && is_whole_kernel(driver))
+		fail("the whole kernel cannot be unloaded; add --no-unload");
+	if (!options.no_unload)
+		fail("%s is loaded, and may be in use; unload it with 'rmmod %s', or leave it and add --no-unload",
+		     name, name);
+	if (options.args[1])
+		fail("%s is running already, so it takes no '%s'; put -- before a command", name,
+		     options.args[1]);
+	if (!options.command)
+		fail("only what is lost while a command runs is judged; add one, such as '-- sleep 60'");
+}
+
 static struct driver choose_driver(const char *typed)
 {
-	struct driver driver = driver_find(typed);
+	struct driver driver = find_driver(typed);
 
 	if (!strcmp(driver.name, "sdepot") || !strcmp(driver.name, "sdepot_watch"))
-		fail("%s does the watching, so it cannot be unloaded meanwhile", driver.name);
+		fail("%s does the watching, so it cannot be tested meanwhile", driver.name);
 	driver_claim(&driver);
-	if (is_loaded(driver.name))
-		fail("%s is loaded, and may be in use; unload it with 'rmmod %s', or leave it and use 'sdepot watch %s'",
-		     driver.name, driver.name, driver.name);
-	symbols_use_file(driver.name, driver.path);
-	if (has_symbol(driver.name, "init_module") && !has_symbol(driver.name, "cleanup_module"))
-		fail("%s has no module_exit(), so it could never be unloaded; use 'sdepot watch'",
+	if (driver.path)
+		symbols_use_file(driver.name, driver.path);
+	if (is_in_kernel(&driver))
+		check_running_driver(&driver);
+	else if (!driver.path)
+		fail("%s has just been unloaded; try again", driver.name);
+	else if (has_symbol(driver.name, "init_module") && !has_symbol(driver.name, "cleanup_module"))
+		fail("%s has no module_exit(), so it could never be unloaded; load it yourself, and use --no-unload",
 		     driver.name);
 	return driver;
 }
@@ -72,13 +111,20 @@ static enum outcome one_round(const struct driver *driver, const char *parameter
 {
 	enum outcome outcome = RAN;
 
-	progress("loading %s...", driver->name);
-	if (!driver_load(driver, parameters))
-		return LOAD_FAILED;
+	if (driver->path && !(options.no_unload && is_loaded(driver->name))) {
+		progress("loading %s...", driver->name);
+		if (!driver_load(driver, parameters))
+			return LOAD_FAILED;
+	}
 	if (options.command && !kernel_oopsed() &&
 	    !child_succeeded(child_start(options.command, options.json), options.command[0]))
 		outcome = COMMAND_FAILED;
 	stop_if_signalled();
+	if (options.no_unload) {
+		if (may_clean_up())
+			watch_scan(driver->name);
+		return outcome;
+	}
 	progress("unloading %s...", driver->name);
 	/* After an oops nothing is unloaded, and the command's failure says more. */
 	if (!driver_unload(driver) && !(outcome == COMMAND_FAILED && kernel_oopsed()))
@@ -86,21 +132,40 @@ static enum outcome one_round(const struct driver *driver, const char *parameter
 	return outcome;
 }
 
+/* Return why the watcher's verdict is not on the round that was asked for, or NULL if it is. */
+static const char *why_unjudged(const struct report *report)
+{
+	if (report->verdict == WAITING)
+		return "the watcher never saw the module";
+	if (options.no_unload)
+		return report->verdict == LOADED ? "there was no scan of the loaded module" : NULL;
+	if (report->verdict == LOADED || report->only_lost)
+		return "something loaded the module again before its frees had settled";
+	return NULL;
+}
+
 static struct report run_rounds(const struct driver *driver, const char *parameters,
 				GPtrArray *suppressions)
 {
-	GArray *rounds = g_array_new(false, false, sizeof(struct amount));
+	GArray *rounds = g_array_new(false, false, sizeof(struct round));
+	const char *unjudged;
 	struct report report;
 	enum outcome outcome;
+	struct round round;
 
 	do {
 		outcome = one_round(driver, parameters);
 		report = report_make(watch_named(driver->name) ?: driver->name, suppressions);
-		g_array_append_val(rounds, report.held);
-	} while (outcome == RAN && rounds->len < (unsigned int)options.repeat && may_clean_up());
+		round = report_as_round(&report);
+		g_array_append_val(rounds, round);
+		unjudged = why_unjudged(&report);
+	} while (outcome == RAN && !unjudged && rounds->len < (unsigned int)options.repeat &&
+		 may_clean_up());
+	/* A failed unload and an oops are reasons of their own. */
+	if (unjudged && outcome != UNLOAD_FAILED && !kernel_oopsed())
+		report_overrule(&report, unjudged);
 	report.rounds = rounds;
 	report.outcome = outcome;
-	report.stays_loaded = is_loaded(driver->name);
 	return report;
 }
 
@@ -143,7 +208,8 @@ int cmd_leaks(void)
 	profile = profile_beside_report();
 
 	unload_at_exit();
-	watch_until_exit(driver.name);
+	adopt_orphans();
+	watch_until_exit(driver.name, getpid());
 	report = run_rounds(&driver, parameters, suppressions);
 
 	/* A profile needs build ids, which sysfs shows only while a module is loaded. */
@@ -154,6 +220,7 @@ int cmd_leaks(void)
 	watch_remove_temporary();
 	unload_temporary();
 	progress("%s", "");
+	report.stays_loaded = is_in_kernel(&driver);
 	incidents = health_collect();
 
 	/* A failed load is still reported if it leaks: many leaks are on init's error paths. */

@@ -86,7 +86,7 @@ int cmd_top(void)
 		fail("--delay takes 0.01 to 86400 seconds, and --count a number from 1 up");
 	for (int n = 1; !caught_signal; n++) {
 		struct dump dump = dump_read(depot, false);
-		GPtrArray *rows = rows_of(&dump, dump.sites);
+		GPtrArray *rows = flat_rows_of(&dump, dump.sites);
 		g_autoptr(GArray) all = changes(rows, before, g_timer_elapsed(timer, NULL));
 
 		g_timer_start(timer);

@@ -17,7 +17,7 @@ int cmd_watch(void)
 	for (char **arg = options.args; *arg; arg++) {
 		g_autofree char *module = module_name_of(*arg);
 
-		watch_add(module);
+		watch_add(module, 0);
 		keep_loaded();
 		if (!strcmp(module, "*"))
 			puts("Watching the whole kernel from now on.");

@@ -10,7 +10,7 @@ struct options {
 	char **command;	/* the user's command, which follows "--" */
 	char *output, *format, *suppress, *ko, *module, *features;
 	char **pids;
-	gboolean json, since_mark, keep;
+	gboolean json, since_mark, keep, no_unload;
 	int repeat, count, hz, buffer_kib;
 	double delay;
 };

@@ -17,6 +17,14 @@ char *printable(const char *text)
 	return g_string_free(out, false);
 }
 
+/* Return a printable copy that is never freed. Equal texts give the same pointer. */
+const char *interned(const char *text)
+{
+	g_autofree char *safe = printable(text);
+
+	return g_intern_string(safe);
+}
+
 const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 char *printable(const char *text);
+const char *interned(const char *text);
 const char *plural(uint64_t count);
 bool parse_number(const char *text, uint64_t max, uint64_t *value);
 bool same_name(const char *a, const char *b);

@@ -30,12 +30,8 @@ static void put_frame(yajl_gen json, const struct frame *frame)
 	}
 }
 
-static void put_stack(yajl_gen json, const struct site *site)
+static void put_frames(yajl_gen json, const struct site *site)
 {
-	yajl_gen_map_open(json);
-	put_amount(json, site->live);
-	json_int_field(json, "id", site->id);
-	json_int_field(json, "oldest_ms", site->age_ms);
 	json_begin_array(json, "frames");
 	for (unsigned int i = 0; i < site->nr_frames; i++) {
 		yajl_gen_map_open(json);
@@ -43,20 +39,100 @@ static void put_stack(yajl_gen json, const struct site *site)
 		yajl_gen_map_close(json);
 	}
 	yajl_gen_array_close(json);
+}
+
+static void put_holder(yajl_gen json, const struct holder *holder)
+{
+	json_begin_map(json, "holder");
+	json_text_field(json, "kind", holder_kind_names[holder->kind]);
+	if (holder->name)
+		json_text_field(json, "name", holder->name);
+	if (holder->kind == HOLDER_SYMBOL)
+		json_text_field(json, "module", holder->module ?: VMLINUX);
+	if (holder->kind == HOLDER_STACK || holder->kind == HOLDER_PROCESS)
+		json_int_field(json, "pid", holder->pid);
 	yajl_gen_map_close(json);
 }
 
-static void put_row(yajl_gen json, const struct row *row)
+static void put_finding(yajl_gen json, const struct finding *finding)
+{
+	json_text_field(json, "evidence", evidence_names[finding->evidence]);
+	json_text_field(json, "by", party_names[finding->by]);
+	if (finding->handed) {
+		json_begin_map(json, "handed_to");
+		put_frame(json, finding->handed);
+		yajl_gen_map_close(json);
+	}
+	if (finding->holder.kind)
+		put_holder(json, &finding->holder);
+	if (finding->under) {
+		json_begin_map(json, "under");
+		json_int_field(json, "id", finding->under->id);
+		put_frames(json, finding->under);
+		yajl_gen_map_close(json);
+	}
+}
+
+static void put_stack(yajl_gen json, const struct site *site)
 {
 	yajl_gen_map_open(json);
-	put_amount(json, row->live);
-	json_text_field(json, "class", row->class);
-	json_text_field(json, "allocator", row->allocator);
-	put_frame(json, row->frame);
-	json_begin_array(json, "stacks");
-	for (unsigned int i = 0; i < row->sites->len; i++)
-		put_stack(json, row->sites->pdata[i]);
+	put_amount(json, site->live);
+	json_int_field(json, "id", site->id);
+	json_int_field(json, "oldest_ms", site->age_ms);
+	if (site->finding.evidence)
+		put_finding(json, &site->finding);
+	put_frames(json, site);
+	yajl_gen_map_close(json);
+}
+
+static void put_growth(yajl_gen json, const struct row *row, const GArray *rounds)
+{
+	json_begin_array(json, "rounds");
+	for (unsigned int i = 0; i < rounds->len; i++) {
+		yajl_gen_map_open(json);
+		put_amount(json, cached_after(&g_array_index(rounds, struct round, i), row));
+		yajl_gen_map_close(json);
+	}
 	yajl_gen_array_close(json);
+}
+
+/* @rounds is for cached rows, and may be NULL. */
+static void put_rows(yajl_gen json, const char *key, const GPtrArray *rows, const GArray *rounds)
+{
+	unsigned int parent = 0;
+
+	json_begin_array(json, key);
+	for (unsigned int i = 0; i < rows->len; i++) {
+		const struct row *row = rows->pdata[i];
+
+		yajl_gen_map_open(json);
+		put_amount(json, row->live);
+		json_text_field(json, "class", row->class);
+		json_text_field(json, "allocator", row->allocator);
+		put_frame(json, row->frame);
+		if (row->parent)
+			json_int_field(json, "kept_by", parent);
+		else
+			parent = i;
+		if (rounds)
+			put_growth(json, row, rounds);
+		json_begin_array(json, "stacks");
+		for (unsigned int n = 0; n < row->sites->len; n++)
+			put_stack(json, row->sites->pdata[n]);
+		yajl_gen_array_close(json);
+		yajl_gen_map_close(json);
+	}
+	yajl_gen_array_close(json);
+}
+
+static void put_judged(yajl_gen json, const struct report *report)
+{
+	bool scanned = dump_stat(&report->dump, "scanned");
+
+	json_begin_map(json, "judged");
+	json_bool_field(json, "lost", scanned);
+	json_bool_field(json, "held", !report->only_lost);
+	json_bool_field(json, "others", scanned && dump_stat(&report->dump, "others"));
 	yajl_gen_map_close(json);
 }
 
@@ -64,8 +140,11 @@ static void put_lists(yajl_gen json, const struct report *report)
 {
 	json_begin_array(json, "rounds");
 	for (unsigned int i = 0; report->rounds && i < report->rounds->len; i++) {
+		const struct round *round = &g_array_index(report->rounds, struct round, i);
+
 		yajl_gen_map_open(json);
-		put_amount(json, g_array_index(report->rounds, struct amount, i));
+		put_amount(json, round->held);
+		put_total(json, "cached", round->cached);
 		yajl_gen_map_close(json);
 	}
 	yajl_gen_array_close(json);
@@ -84,10 +163,11 @@ static void put_lists(yajl_gen json, const struct report *report)
 	}
 	yajl_gen_array_close(json);
 
-	json_begin_array(json, "sites");
-	for (unsigned int i = 0; i < report->rows->len; i++)
-		put_row(json, report->rows->pdata[i]);
-	yajl_gen_array_close(json);
+	put_rows(json, "sites", report->rows, NULL);
+	if (dump_has_evidence(&report->dump)) {
+		put_rows(json, "unrelated_sites", report->unrelated_rows, NULL);
+		put_rows(json, "cached_sites", report->cached_rows, report->rounds);
+	}
 }
 
 static void put_incident(yajl_gen json, const struct incident *incident)
@@ -127,6 +207,8 @@ void report_print_json(const struct report *report)
 	json_int_field(json, "version", 1);
 	json_text_field(json, "name", name);
 	json_text_field(json, "verdict", verdict_names[report->verdict]);
+	if (report->judged)
+		put_judged(json, report);
 	json_bool_field(json, "from_init", dump_stat(&report->dump, "from_init"));
 	json_bool_field(json, "load_failed", report->outcome == LOAD_FAILED);
 	json_bool_field(json, "command_failed", report->outcome == COMMAND_FAILED);
@@ -137,6 +219,8 @@ void report_print_json(const struct report *report)
 	put_amount(json, report->held);
 	put_total(json, "direct", report->direct);
 	put_total(json, "cached", report->cached);
+	if (dump_has_evidence(&report->dump))
+		put_total(json, "unrelated", report->unrelated);
 	put_total(json, "suppressed", report->suppressed);
 	put_total(json, "covered", (struct amount){ dump_stat(&report->dump, "total_allocs"),
 						    dump_stat(&report->dump, "total_bytes") });

@@ -5,13 +5,15 @@
 #include "common/messages.h"
 #include "common/options.h"
 #include "common/text.h"
+#include "formats/finding_text.h"
 #include "formats/report_text.h"
 #include "system/symbols.h"
 
 #define MAX_ROWS	100
-#define CACHED_ROWS	5
+#define MINOR_ROWS	5	/* of those that are not leaks */
 #define STACKS_PER_ROW	2
 #define CALLERS		3	/* frames to show beyond the driver's */
+#define OTHERS_FRAMES	12	/* of a stack that the driver is not on */
 
 /* The next call overwrites the result. */
 static const char *amount_of(struct amount amount)
@@ -21,6 +23,37 @@ static const char *amount_of(struct amount amount)
 	snprintf(text, sizeof(text), "%" PRIu64 " byte%s in %" PRIu64 " allocation%s", amount.bytes,
 		 plural(amount.bytes), amount.allocs, plural(amount.allocs));
 	return text;
+}
+
+static const char *what_was_judged(const struct report *report)
+{
+	const struct dump *dump = &report->dump;
+	bool others = dump_stat(dump, "others");
+
+	if (!dump_stat(dump, "scanned"))
+		return report->only_lost ? "nothing, since the scan did not run" :
+			"its own memory and handles, by stacks alone, since the scan did not run";
+	if (!report->only_lost)
+		return others ? "its own memory and handles, and others' lost memory" :
+				"its own memory and handles";
+	if (!g_strcmp0(dump->module, "*"))
+		return "only lost memory";
+	return others ? "only lost memory, its own and others'" : "only its own lost memory";
+}
+
+static void print_shares(const struct report *report)
+{
+	struct amount indirect = {
+		report->held.allocs - report->direct.allocs - report->by_others.allocs,
+		report->held.bytes - report->direct.bytes - report->by_others.bytes,
+	};
+
+	if (indirect.allocs)
+		printf(" (%" PRIu64 " bytes through kernel interfaces%s", indirect.bytes,
+		       report->by_others.allocs ? ", " : ")");
+	if (report->by_others.allocs)
+		printf("%s%" PRIu64 " bytes allocated by others)", indirect.allocs ? "" : " (",
+		       report->by_others.bytes);
 }
 
 static void print_verdict(const struct report *report)
@@ -45,6 +78,7 @@ static void print_verdict(const struct report *report)
 	} else if (report->verdict == INCONCLUSIVE) {
 		print_in(YELLOW, "INCONCLUSIVE");
 		printf(": %s %s %s", name,
+		       report->only_lost    ? "seems to have lost" :
 		       report->stays_loaded ? "stays loaded, and holds" : "seems to have left",
 		       amount_of(report->held));
 	} else if (report->verdict == WAITING) {
@@ -52,12 +86,13 @@ static void print_verdict(const struct report *report)
 	} else {
 		printf("%s holds %s", name, amount_of(report->held));
 	}
-	if (report->held.allocs != report->direct.allocs)
-		printf(" (%" PRIu64 " bytes through kernel interfaces)",
-		       report->held.bytes - report->direct.bytes);
-	printf("%s%s\n", options.since_mark ? " since the mark" : "",
+	print_shares(report);
+	printf("%s%s", options.since_mark ? " since the mark" : "",
 	       report->outcome == LOAD_FAILED ? ", in a load that failed" :
 	       report->outcome == COMMAND_FAILED ? ", but the command failed" : "");
+	if (report->judged)
+		printf("; judged: %s", what_was_judged(report));
+	putchar('\n');
 }
 
 static void print_rounds(const GArray *rounds)
@@ -67,7 +102,7 @@ static void print_rounds(const GArray *rounds)
 	print_in(BOLD, "\n%5s %12s %8s %12s %8s\n", "round", "bytes", "count", "more bytes",
 		 "more");
 	for (unsigned int i = 0; i < rounds->len; i++) {
-		struct amount now = g_array_index(rounds, struct amount, i);
+		struct amount now = g_array_index(rounds, struct round, i).held;
 
 		printf("%5u %12" PRIu64 " %8" PRIu64 " %+12" PRId64 " %+8" PRId64 "\n", i + 1,
 		       now.bytes, now.allocs, now.bytes - before.bytes, now.allocs - before.allocs);
@@ -102,46 +137,190 @@ void print_row(const struct row *row)
 	print_source(row->frame);
 }
 
-static void print_stacks(const struct row *row, unsigned int number)
+static void print_frame(const struct frame *frame)
 {
+	printf("    %s", frame->text);
+	print_source(frame);
+}
+
+/* Print up to the last frame in the module of @blamed, and CALLERS more. @blamed may be NULL. */
+static void print_frames(const struct site *site, const struct frame *blamed)
+{
+	unsigned int end = blamed ? site->nr_frames : MIN(site->nr_frames, OTHERS_FRAMES);
+
+	for (unsigned int n = 0; n < end; n++) {
+		const struct frame *frame = site->frames[n];
+
+		print_frame(frame);
+		if (blamed && (frame == blamed ||
+			       (frame->function->module == blamed->function->module &&
+				strcmp(frame->function->module->name, VMLINUX))))
+			end = MIN(site->nr_frames, n + 1 + CALLERS);
+	}
+}
+
+/* The caller has begun the line. */
+static void print_site(const struct report *report, const struct row *row, const struct site *site)
+{
+	const struct finding *finding = &site->finding;
+	bool has_driver = finding->by == BY_DRIVER &&
+			  !(finding->evidence && !g_strcmp0(report->dump.module, "*"));
+
+	printf(" %s", amount_of(site->live));
+	if (finding->by != BY_DRIVER)
+		printf(" by %s", finding->by == BY_COMMAND ? "the command" : "others");
+	if (finding->evidence) {
+		printf(", ");
+		print_evidence(finding);
+	}
+	putchar('\n');
+	print_frames(site, has_driver ? row->frame : NULL);
+	if (finding->handed && !row->parent) {
+		puts("  last handed to:");
+		print_frame(finding->handed);
+	}
+	if (finding->under && !row->parent) {
+		printf("  %s was allocated at:\n", is_lost(site) ? "that lost memory" : "the holder");
+		print_frames(finding->under, NULL);
+	}
+}
+
+/* Rows are numbered 1, 2 and so on, and those that the lost row 1 alone keeps alive 1.1, 1.2. */
+struct numbering {
+	unsigned int top, under;
+	char text[24];
+};
+
+static const char *next_number(struct numbering *numbering, const struct row *row)
+{
+	numbering->top += !row->parent;
+	numbering->under = row->parent ? numbering->under + 1 : 0;
+	snprintf(numbering->text, sizeof(numbering->text), row->parent ? "%u.%u" : "%u",
+		 numbering->top, numbering->under);
+	return numbering->text;
+}
+
+static void print_stacks(const struct report *report, const struct row *row,
+			 struct numbering *numbering)
+{
+	const char *number = next_number(numbering, row);
+
+	if (numbering->under == 1)
+		printf("\nKept alive only by #%u:\n", numbering->top);
 	for (unsigned int i = 0; i < MIN(row->sites->len, STACKS_PER_ROW); i++) {
-		const struct site *site = row->sites->pdata[i];
-		unsigned int end = site->nr_frames;
-
-		print_in(BOLD, "\n#%u", number);
-		printf(" %s\n", amount_of(site->live));
-		for (unsigned int n = 0; n < end; n++) {
-			const struct frame *frame = site->frames[n];
-
-			printf("    %s", frame->text);
-			print_source(frame);
-			/* Show all of the driver's frames, and CALLERS more. */
-			if (frame == row->frame ||
-			    (frame->function->module == row->frame->function->module &&
-			     strcmp(frame->function->module->name, VMLINUX)))
-				end = MIN(site->nr_frames, n + 1 + CALLERS);
-		}
+		print_in(BOLD, "\n#%s", number);
+		print_site(report, row, row->sites->pdata[i]);
 	}
 	if (row->sites->len > STACKS_PER_ROW)
 		printf("  and %u more, which --json lists\n", row->sites->len - STACKS_PER_ROW);
 }
 
-static void print_cached(const struct report *report)
+static void print_omitted(const GPtrArray *rows, unsigned int shown)
 {
-	g_autoptr(GPtrArray) rows = rows_of(&report->dump, report->dump.sites);
-	unsigned int shown = 0;
+	if (shown < rows->len)
+		printf("  and %u more site%s, which --json lists\n", rows->len - shown,
+		       plural(rows->len - shown));
+}
 
-	printf("Not judged, since the kernel caches or shares such memory: %s.\n",
-	       amount_of(report->cached));
-	for (unsigned int i = 0; i < rows->len && shown < CACHED_ROWS; i++) {
-		const struct row *row = rows->pdata[i];
+static void print_leaks(const struct report *report)
+{
+	unsigned int shown = MIN(report->rows->len, MAX_ROWS);
+	struct numbering in_table = {}, in_stacks = {};
 
-		if (is_cached(row->sites->pdata[0])) {
-			printf("   ");
-			print_row(row);
-			shown++;
+	if (shown)
+		print_rows_heading("  #");
+	for (unsigned int i = 0; i < shown; i++) {
+		printf("%3s", next_number(&in_table, report->rows->pdata[i]));
+		print_row(report->rows->pdata[i]);
+	}
+	print_omitted(report->rows, shown);
+	for (unsigned int i = 0; i < shown; i++)
+		print_stacks(report, report->rows->pdata[i], &in_stacks);
+}
+
+static void print_unrelated(const struct report *report)
+{
+	unsigned int shown = MIN(report->unrelated_rows->len, MINOR_ROWS);
+
+	printf("\nNot counted, since nothing ties it to this run: others lost %s.\n",
+	       amount_of(report->unrelated));
+	for (unsigned int i = 0; i < shown; i++) {
+		const struct row *row = report->unrelated_rows->pdata[i];
+
+		printf("\n%s", row->parent ? "With it," : "Unrelated:");
+		print_site(report, row, row->sites->pdata[0]);
+	}
+	print_omitted(report->unrelated_rows, shown);
+}
+
+/* In bytes, since the end of the first round, which fills the caches. */
+static int64_t growth_of(const struct row *row, const GArray *rounds)
+{
+	return row->live.bytes - cached_after(&g_array_index(rounds, struct round, 0), row).bytes;
+}
+
+static int fastest_first(const void *left, const void *right, void *rounds)
+{
+	int64_t a = growth_of(*(struct row *const *)left, rounds);
+	int64_t b = growth_of(*(struct row *const *)right, rounds);
+
+	return (a < b) - (a > b);
+}
+
+/* Say once for each process that it holds something, however small. */
+static void print_processes(const GPtrArray *rows)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < rows->len; i++) {
+		const GPtrArray *sites = ((struct row *)rows->pdata[i])->sites;
+
+		for (unsigned int n = 0; n < sites->len; n++) {
+			const struct holder *holder = &((struct site *)sites->pdata[n])->finding.holder;
+
+			if (holder->kind != HOLDER_PROCESS ||
+			    !g_hash_table_add(seen, GUINT_TO_POINTER(holder->pid)))
+				continue;
+			printf("Some of that stays until ");
+			print_holder(holder);
+			puts(" closes a file or leaves a folder that has been removed.");
 		}
 	}
+}
+
+static void print_cached(const struct report *report)
+{
+	g_autofree struct row **rows = g_memdup2(report->cached_rows->pdata,
+						 report->cached_rows->len * sizeof(*rows));
+	GArray *rounds = report->rounds && report->rounds->len > 1 ? report->rounds : NULL;
+	unsigned int i;
+
+	printf("Excused, since %s: %s.\n",
+	       report->only_lost ? "it is still in use" : "the kernel caches, shares or still uses it",
+	       amount_of(report->cached));
+	if (rounds) {
+		g_qsort_with_data(rows, report->cached_rows->len, sizeof(*rows), fastest_first, rounds);
+		print_rows_heading("since round 1");
+	}
+	for (i = 0; i < MIN(report->cached_rows->len, MAX_ROWS); i++) {
+		const struct site *largest = rows[i]->sites->pdata[0];
+
+		if (i >= MINOR_ROWS && !(rounds && growth_of(rows[i], rounds) > 0))
+			break;
+		if (rounds)
+			printf("%+13" PRId64, growth_of(rows[i], rounds));
+		else
+			printf("   ");
+		print_row(rows[i]);
+		if (largest->finding.evidence && !report->only_lost) {
+			printf("%*s", rounds ? 37 : 27, "");
+			print_evidence(&largest->finding);
+			putchar('\n');
+		}
+	}
+	if (dump_has_evidence(&report->dump))
+		print_omitted(report->cached_rows, i);
+	print_processes(report->cached_rows);
 }
 
 static void print_coverage(const struct report *report)
@@ -172,8 +351,6 @@ static void print_coverage(const struct report *report)
 	}
 	for (unsigned int i = 0; i < report->doubts->len; i++)
 		print_in(YELLOW, "Not exact: %s.\n", (char *)report->doubts->pdata[i]);
-	if (!report->doubts->len)
-		puts("Nothing was lost.");
 }
 
 static void print_incident(const struct incident *incident)
@@ -181,12 +358,8 @@ static void print_incident(const struct incident *incident)
 	print_in(BOLD, "\n%s\n", incident->headline);
 	if (incident->message)
 		printf("  %s\n", incident->message);
-	for (unsigned int i = 0; i < incident->frames->len; i++) {
-		const struct frame *frame = frame_from(incident->frames->pdata[i]);
-
-		printf("    %s", frame->text);
-		print_source(frame);
-	}
+	for (unsigned int i = 0; i < incident->frames->len; i++)
+		print_frame(frame_from(incident->frames->pdata[i]));
 }
 
 void print_incidents(const struct incidents *incidents)
@@ -207,22 +380,13 @@ void print_incidents(const struct incidents *incidents)
 
 void report_print(const struct report *report)
 {
-	unsigned int shown = MIN(report->rows->len, MAX_ROWS);
-
 	if (report->incidents)
 		print_incidents(report->incidents);
 	print_verdict(report);
 	if (report->rounds && options.repeat > 1)
 		print_rounds(report->rounds);
-	if (shown)
-		print_rows_heading("  #");
-	for (unsigned int i = 0; i < shown; i++) {
-		printf("%3u", i + 1);
-		print_row(report->rows->pdata[i]);
-	}
-	if (shown < report->rows->len)
-		printf("  and %u smaller sites, which --json lists\n", report->rows->len - shown);
-	for (unsigned int i = 0; i < shown; i++)
-		print_stacks(report->rows->pdata[i], i + 1);
+	print_leaks(report);
+	if (report->unrelated.allocs)
+		print_unrelated(report);
 	print_coverage(report);
 }

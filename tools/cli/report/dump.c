@@ -26,56 +26,92 @@ enum field {
 struct parser {
 	struct dump *dump;
 	bool since_mark;
-	GHashTable *seen;
 	struct site *site;	/* the one being read; its class is NULL between sites */
 };
+
+unsigned int stack_hash(const struct site *site)
+{
+	uint64_t hash = 0;
+
+	for (unsigned int i = 0; i < site->nr_frames; i++)
+		hash = (hash + site->frames[i]->number + 1) * 0x9e3779b97f4a7c15;
+	return hash >> 32;
+}
+
+/* Either may be NULL. */
+bool same_stack(const struct site *a, const struct site *b)
+{
+	return a == b || (a && b && a->nr_frames == b->nr_frames &&
+			  !memcmp(a->frames, b->frames, a->nr_frames * sizeof(*a->frames)));
+}
 
 static unsigned int site_hash(const void *key)
 {
 	const struct site *site = key;
-	uint64_t hash = (uintptr_t)site->class ^ (uintptr_t)site->allocator;
 
-	for (unsigned int i = 0; i < site->nr_frames; i++)
-		hash = (hash + site->frames[i]->number) * 0x9e3779b97f4a7c15;
-	return hash >> 32;
+	return stack_hash(site) ^ g_direct_hash(site->finding.holder.name) ^
+	       (site->finding.under ? stack_hash(site->finding.under) >> 1 : 0);
 }
 
 static gboolean site_equal(const void *left, const void *right)
 {
 	const struct site *a = left, *b = right;
+	const struct finding *x = &a->finding, *y = &b->finding;
 
-	return a->class == b->class && a->allocator == b->allocator &&
-	       a->nr_frames == b->nr_frames &&
-	       !memcmp(a->frames, b->frames, a->nr_frames * sizeof(*a->frames));
+	return a->class == b->class && a->allocator == b->allocator && same_stack(a, b) &&
+	       x->evidence == y->evidence && x->by == y->by && x->handed == y->handed &&
+	       same_holder(&x->holder, &y->holder) && same_stack(x->under, y->under);
+}
+
+/* A finding may name a stack that comes later in the dump. */
+static void link_findings(GPtrArray *parsed)
+{
+	g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < parsed->len; i++) {
+		struct site *site = parsed->pdata[i];
+
+		if (site->id)
+			g_hash_table_insert(by_id, GUINT_TO_POINTER(site->id), site);
+	}
+	for (unsigned int i = 0; i < parsed->len; i++) {
+		struct finding *finding = &((struct site *)parsed->pdata[i])->finding;
+		struct site *handed = g_hash_table_lookup(by_id, GUINT_TO_POINTER(finding->handed_id));
+
+		finding->under = g_hash_table_lookup(by_id, GUINT_TO_POINTER(finding->under_id));
+		finding->handed = handed ? handed->frames[0] : NULL;
+	}
+}
+
+static void merge_sites(struct dump *dump)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(site_hash, site_equal);
+
+	for (unsigned int i = 0; i < dump->parsed->len; i++) {
+		struct site *site = dump->parsed->pdata[i], *same = g_hash_table_lookup(seen, site);
+
+		if (same) {
+			add_amount(&same->live, site->live);
+			add_amount(&same->total, site->total);
+			same->age_ms = MAX(same->age_ms, site->age_ms);
+		} else if (site->live.allocs || site->total.allocs) {
+			g_hash_table_add(seen, site);
+			g_ptr_array_add(dump->sites, site);
+		}
+	}
 }
 
 static void end_site(struct parser *parser)
 {
-	struct site *site = parser->site, *same;
+	struct site *site = parser->site;
 
 	if (!site->nr_frames)
 		site->frames[site->nr_frames++] = frame_from("(unknown stack)");
-	same = g_hash_table_lookup(parser->seen, site);
-	if (same) {
-		add_amount(&same->live, site->live);
-		add_amount(&same->total, site->total);
-		same->age_ms = MAX(same->age_ms, site->age_ms);
-	} else {
-		same = g_memdup2(site, sizeof(*site) + site->nr_frames * sizeof(*site->frames));
-		g_hash_table_add(parser->seen, same);
-		g_ptr_array_add(parser->dump->sites, same);
-	}
+	g_ptr_array_add(parser->dump->parsed,
+			g_memdup2(site, sizeof(*site) + site->nr_frames * sizeof(*site->frames)));
 	site->class = NULL;
 }
 
-static const char *word(const char *text)
-{
-	g_autofree char *safe = printable(text);
-
-	return g_intern_string(safe);
-}
-
-/* Later versions of the module may add fields at the end. */
 static bool begin_site(struct parser *parser, char *line)
 {
 	uint64_t number[NR_FIELDS];
@@ -90,8 +126,9 @@ static bool begin_site(struct parser *parser, char *line)
 			return false;
 	}
 	*parser->site = (struct site){
-		word(field[CLASS]), word(field[ALLOCATOR]), { number[live], number[live + 1] },
-		{ number[TOTAL], number[TOTAL + 1] }, number[AGE], number[ID],
+		interned(field[CLASS]), interned(field[ALLOCATOR]),
+		{ number[live], number[live + 1] }, { number[TOTAL], number[TOTAL + 1] },
+		number[AGE], finding_parse(line), number[ID],
 	};
 	return true;
 }
@@ -127,16 +164,16 @@ static bool parse_line(struct parser *parser, char *line)
 
 bool dump_parse(struct dump *dump, FILE *file, bool since_mark, GError **error)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(site_hash, site_equal);
 	g_autofree struct site *site =
 		g_malloc0(sizeof(*site) + MAX_FRAMES * sizeof(*site->frames));
-	struct parser parser = { dump, since_mark, seen, site };
+	struct parser parser = { dump, since_mark, site };
 	g_autofree char *line = NULL;
 	size_t room, number = 0;
 	bool good = true;
 
 	dump->stats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	dump->sites = g_ptr_array_new_with_free_func(g_free);
+	dump->sites = g_ptr_array_new();
+	dump->parsed = g_ptr_array_new_with_free_func(g_free);
 	while (good && !caught_signal && getline(&line, &room, file) > 0) {
 		good = parse_line(&parser, g_strchomp(line)) &&
 		       dump_stat(dump, "version") == VERSION_READ;
@@ -150,6 +187,9 @@ bool dump_parse(struct dump *dump, FILE *file, bool since_mark, GError **error)
 	else if (!good || site->class)
 		g_set_error(error, G_FILE_ERROR, 0, "line %zu is %s", number,
 			    good ? "not the end" : "malformed");
+	if (dump_has_evidence(dump))
+		link_findings(dump->parsed);
+	merge_sites(dump);
 	return !*error;
 }
 
@@ -177,14 +217,26 @@ uint64_t dump_stat(const struct dump *dump, const char *key)
 	return value ? *value : 0;
 }
 
+/* A driver's own ledger has none, and nor has a watch of the first release. */
+bool dump_has_evidence(const struct dump *dump)
+{
+	return g_hash_table_contains(dump->stats, "scanned");
+}
+
 void dump_free(struct dump *dump)
 {
 	g_free(dump->depot);
 	g_hash_table_unref(dump->stats);
 	g_ptr_array_unref(dump->sites);
+	g_ptr_array_unref(dump->parsed);
 }
 
 bool is_cached(const struct site *site)
 {
 	return !strcmp(site->class, "cached");
+}
+
+bool is_lost(const struct site *site)
+{
+	return site->finding.evidence == EVIDENCE_LOST;
 }

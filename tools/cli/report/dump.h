@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "common/frames.h"
+#include "report/finding.h"
 
 struct amount {
 	uint64_t allocs, bytes;
@@ -18,11 +18,15 @@ static inline void add_amount(struct amount *sum, struct amount more)
 	sum->bytes += more.bytes;
 }
 
-/* What one stack allocated. Stacks with the same text, as from two loads, are merged. */
+/*
+ * What one stack allocated, with one finding. Stacks with the same text, as from two loads, are
+ * merged.
+ */
 struct site {
 	const char *class, *allocator;	/* interned */
 	struct amount live, total;
 	uint64_t age_ms;
+	struct finding finding;
 	uint32_t id;			/* of the first stack that was merged */
 	unsigned int nr_frames;		/* at least one */
 	struct frame *frames[];
@@ -33,12 +37,17 @@ struct dump {
 	const char *module;	/* the watched module, or NULL for a driver's own ledger */
 	GHashTable *stats;
 	GPtrArray *sites;
+	GPtrArray *parsed;	/* it owns @sites, and the stacks that their findings name */
 };
 
 bool dump_parse(struct dump *dump, FILE *file, bool since_mark, GError **error);
 struct dump dump_read(const char *depot, bool since_mark);
 uint64_t dump_stat(const struct dump *dump, const char *key);
+bool dump_has_evidence(const struct dump *dump);
 void dump_free(struct dump *dump);
+unsigned int stack_hash(const struct site *site);
+bool same_stack(const struct site *a, const struct site *b);
 bool is_cached(const struct site *site);
+bool is_lost(const struct site *site);
 
 #endif /* REPORT_DUMP_H */

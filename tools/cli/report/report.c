@@ -10,25 +10,16 @@
 #include "system/child.h"
 #include "system/debugfs.h"
 #include "system/symbols.h"
+#include "system/watches.h"
 
 #define SNAPSHOT_TRIES 4
 
 /* The values of "state" in a watch's statistics. */
-enum { STATE_WAITING, STATE_LOADED, STATE_SETTLING, STATE_SETTLED, STATE_STOPPED };
+enum { STATE_WAITING, STATE_LOADED, STATE_SETTLING, STATE_SETTLED, STATE_STOPPED, STATE_SCANNED };
 
 const char * const verdict_names[NR_VERDICTS] = {
 	[CLEAN] = "clean", [LEAKS] = "leaks", [INCONCLUSIVE] = "inconclusive",
 	[WAITING] = "waiting", [LOADED] = "loaded",
-};
-
-/* These only explain a verdict. The kernel decides it. */
-static const struct {
-	const char *key, *meaning;
-} doubts[] = {
-	{ "lost", "records were lost; load sdepot_watch with a larger reserve= or max_mib=" },
-	{ "missed", "events were missed" },
-	{ "replaced", "frees were missed" },
-	{ "unknown_allocs", "live allocations have no stack" },
 };
 
 static int read_verdict_in_helper(const void *path)
@@ -56,7 +47,7 @@ static enum verdict read_verdict(const char *depot)
 	g_autofree char *path = depot_file(depot, "verdict");
 	int verdict;
 
-	progress("waiting for deferred frees...");
+	progress("waiting for the verdict...");
 	verdict = run_in_helper(read_verdict_in_helper, path);
 	progress("%s", "");
 	stop_if_signalled();
@@ -97,21 +88,69 @@ static void add_doubt(struct report *report, const char *sentence)
 	g_ptr_array_add(report->doubts, g_strdup(sentence));
 }
 
+static void add_counted_doubt(struct report *report, uint64_t count, const char *meaning)
+{
+	if (count)
+		g_ptr_array_add(report->doubts, g_strdup_printf("%" PRIu64 " %s", count, meaning));
+}
+
+/* These only explain a verdict. The kernel decides it. */
 static void list_doubts(struct report *report)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(doubts); i++) {
-		uint64_t count = dump_stat(&report->dump, doubts[i].key);
+	const struct dump *dump = &report->dump;
+	uint64_t undecided = dump_stat(dump, "undecided"), unsettled = dump_stat(dump, "unsettled");
+	uint64_t missed = dump_stat(dump, "missed");
 
-		if (count)
-			g_ptr_array_add(report->doubts,
-					g_strdup_printf("%" PRIu64 " %s", count, doubts[i].meaning));
-	}
+	add_counted_doubt(report, dump_stat(dump, "lost"),
+			  "records were lost; load sdepot_watch with a larger reserve= or max_mib=");
+	/* The kernel counts the other two as missed too. */
+	add_counted_doubt(report, missed - MIN(missed, undecided + unsettled), "events were missed");
+	add_counted_doubt(report, dump_stat(dump, "replaced"), "frees were missed");
+	add_counted_doubt(report, dump_stat(dump, "unknown_allocs"), "live allocations have no stack");
+	if (report->judged && !dump_stat(dump, "scanned"))
+		g_ptr_array_add(report->doubts, g_strconcat("the scan for lost memory did not run: ",
+							    why_no_scan(), NULL));
+	else if (undecided)
+		add_counted_doubt(report, undecided, undecided == 1 ?
+				  "object could be neither cleared nor blamed" :
+				  "objects could be neither cleared nor blamed");
+	if (unsettled)
+		add_doubt(report, "frees were still coming when the watcher stopped waiting");
 	if (report->dump.module && dump_stat(&report->dump, "state") == STATE_STOPPED)
 		add_doubt(report, "the watch ended before the module had gone and its frees had settled");
 	if (report->verdict == NR_VERDICTS)
 		add_doubt(report, "the watch gave no verdict that goes with these figures");
 	else if (report->verdict == INCONCLUSIVE && !report->doubts->len)
 		add_doubt(report, "the watcher could not be sure; dmesg may say why");
+}
+
+static void sort_sites(struct report *report)
+{
+	g_autoptr(GPtrArray) unrelated = g_ptr_array_new();
+	g_autoptr(GPtrArray) cached = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < report->dump.sites->len; i++) {
+		struct site *site = report->dump.sites->pdata[i];
+
+		if (!site->live.allocs)
+			continue;
+		if (is_cached(site)) {
+			add_amount(is_lost(site) ? &report->unrelated : &report->cached, site->live);
+			g_ptr_array_add(is_lost(site) ? unrelated : cached, site);
+		} else if (suppresses(report->suppressions, site)) {
+			add_amount(&report->suppressed, site->live);
+		} else {
+			add_amount(&report->held, site->live);
+			if (!strcmp(site->class, "direct"))
+				add_amount(&report->direct, site->live);
+			else if (site->finding.by != BY_DRIVER)
+				add_amount(&report->by_others, site->live);
+			g_ptr_array_add(report->sites, site);
+		}
+	}
+	report->rows = rows_of(&report->dump, report->sites);
+	report->cached_rows = flat_rows_of(&report->dump, cached);
+	report->unrelated_rows = rows_of(&report->dump, unrelated);
 }
 
 struct report report_make(const char *depot, GPtrArray *suppressions)
@@ -121,26 +160,15 @@ struct report report_make(const char *depot, GPtrArray *suppressions)
 		.doubts = g_ptr_array_new(),
 		.suppressions = suppressions,
 	};
+	uint64_t state;
 
 	report.verdict = read_snapshot(depot, &report.dump);
+	state = dump_stat(&report.dump, "state");
+	report.only_lost = state == STATE_SCANNED;
+	report.judged = dump_has_evidence(&report.dump) &&
+			(state == STATE_SETTLED || state == STATE_SCANNED);
 	use_ko_option();
-	for (unsigned int i = 0; i < report.dump.sites->len; i++) {
-		struct site *site = report.dump.sites->pdata[i];
-
-		if (!site->live.allocs)
-			continue;
-		if (is_cached(site)) {
-			add_amount(&report.cached, site->live);
-		} else if (suppresses(suppressions, site)) {
-			add_amount(&report.suppressed, site->live);
-		} else {
-			add_amount(&report.held, site->live);
-			if (!strcmp(site->class, "direct"))
-				add_amount(&report.direct, site->live);
-			g_ptr_array_add(report.sites, site);
-		}
-	}
-	report.rows = rows_of(&report.dump, report.sites);
+	sort_sites(&report);
 	list_doubts(&report);
 	if (report.verdict == NR_VERDICTS)
 		report.verdict = INCONCLUSIVE;
@@ -151,15 +179,38 @@ struct report report_make(const char *depot, GPtrArray *suppressions)
 	return report;
 }
 
+struct round report_as_round(const struct report *report)
+{
+	struct round round = { report->held, report->cached, g_hash_table_new(row_hash, row_equal) };
+
+	for (unsigned int i = 0; i < report->cached_rows->len; i++)
+		g_hash_table_add(round.cached_rows, report->cached_rows->pdata[i]);
+	return round;
+}
+
+/* What a cached @row, of any round, had live after @round. */
+struct amount cached_after(const struct round *round, const struct row *row)
+{
+	const struct row *then = g_hash_table_lookup(round->cached_rows, row);
+
+	return then ? then->live : (struct amount){};
+}
+
+/* Make the verdict inconclusive, for a reason that the watcher does not know. */
+void report_overrule(struct report *report, const char *doubt)
+{
+	report->verdict = INCONCLUSIVE;
+	add_doubt(report, doubt);
+}
+
 /* A run in which the kernel warned is never clean, and one in which it oopsed proves no leak. */
 void report_add_incidents(struct report *report, const struct incidents *incidents)
 {
 	report->incidents = incidents;
-	if (report->verdict == LEAKS && !incidents->nr_oopses)
-		return;
-	report->verdict = INCONCLUSIVE;
-	add_doubt(report, incidents->nr_oopses ? "the kernel oopsed during the run" :
-						 "the kernel warned during the run");
+	if (incidents->nr_oopses)
+		report_overrule(report, "the kernel oopsed during the run");
+	else if (report->verdict != LEAKS)
+		report_overrule(report, "the kernel warned during the run");
 }
 
 int report_status(const struct report *report)

@@ -9,12 +9,16 @@
 struct row {
 	const struct frame *frame;
 	const char *class, *allocator;
+	struct row *parent;	/* the lost objects that alone keep these alive, or NULL */
 	struct amount live;
+	uint64_t group_bytes;	/* with those of the rows whose parent this is */
+	unsigned int number;	/* in the order of creation, to break ties */
 	GPtrArray *sites;	/* largest first */
 };
 
 unsigned int row_hash(const void *row);
 gboolean row_equal(const void *a, const void *b);
 GPtrArray *rows_of(const struct dump *dump, const GPtrArray *sites);
+GPtrArray *flat_rows_of(const struct dump *dump, const GPtrArray *sites);
 
 #endif /* REPORT_ROWS_H */

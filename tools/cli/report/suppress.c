@@ -123,21 +123,41 @@ static bool matches_frame(GPtrArray *suppressions, const struct frame *frame)
 	return any;
 }
 
+static bool matches_cached(GPtrArray *suppressions, const struct frame *frame)
+{
+	static GHashTable *cache;
+	void *match;
+
+	cache = cache ?: g_hash_table_new(NULL, NULL);
+	if (!g_hash_table_lookup_extended(cache, frame, NULL, &match)) {
+		match = GINT_TO_POINTER(matches_frame(suppressions, frame));
+		g_hash_table_insert(cache, (void *)frame, match);
+	}
+	return match;
+}
+
+static bool matches_stack(GPtrArray *suppressions, const struct site *site)
+{
+	bool any = false;
+
+	for (unsigned int i = 0; i < site->nr_frames; i++)
+		any |= matches_cached(suppressions, site->frames[i]);
+	return any;
+}
+
 /* Each frame's result is cached, so every call must pass the same @suppressions. */
 bool suppresses(GPtrArray *suppressions, const struct site *site)
 {
-	static GHashTable *cache;
-	bool any = false;
+	const struct finding *finding = &site->finding;
+	bool any;
 
-	cache = cache ?: g_hash_table_new(NULL, NULL);
-	for (unsigned int i = 0; suppressions->len && i < site->nr_frames; i++) {
-		void *match;
-
-		if (!g_hash_table_lookup_extended(cache, site->frames[i], NULL, &match)) {
-			match = GINT_TO_POINTER(matches_frame(suppressions, site->frames[i]));
-			g_hash_table_insert(cache, site->frames[i], match);
-		}
-		any |= !!match;
-	}
+	if (!suppressions->len)
+		return false;
+	any = matches_stack(suppressions, site);
+	if (finding->handed)
+		any |= matches_cached(suppressions, finding->handed);
+	/* What a lost object alone keeps alive goes with it. */
+	if (is_lost(site) && finding->under)
+		any |= matches_stack(suppressions, finding->under);
 	return any;
 }

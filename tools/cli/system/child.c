@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +27,15 @@ struct waiter {
 	int64_t deadline;	/* 0 for none */
 };
 
-static bool stuck;
+static bool stuck, adopts;
+
+/* Keep the daemons of the user's command as our descendants. Then run one child at a time. */
+void adopt_orphans(void)
+{
+	adopts = !prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (!adopts)
+		complain("cannot adopt the command's daemons: %m; what they lose may count as unrelated");
+}
 
 /* Whether we have given up on a child that even SIGKILL did not end. */
 bool a_child_is_stuck(void)
@@ -55,8 +64,14 @@ static bool is_late(const struct waiter *waiter)
 /* Wait for at most one tick, reading the kernel's log meanwhile. */
 static bool has_ended(struct waiter *waiter)
 {
+	pid_t ended;
+
 	health_wait(waiter->pidfd, TICK_MS);
-	if (!waitpid(waiter->child, &waiter->status, WNOHANG))
+	/* Reap orphans too, since the command may be waiting for one to disappear. */
+	do
+		ended = waitpid(adopts ? -1 : waiter->child, &waiter->status, WNOHANG);
+	while (ended > 0 && ended != waiter->child);
+	if (!ended)
 		return false;
 	close(waiter->pidfd);
 	return true;

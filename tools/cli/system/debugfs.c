@@ -85,13 +85,20 @@ static char *joined(GPtrArray *names)
 /* Return the name of the depot of a module's watch, or NULL if there is none. */
 char *watch_named(const char *module)
 {
+	g_autofree char *name = g_strdelimit(g_strdup(module), "-", '_');
 	g_autoptr(GPtrArray) all = depots_with("verdict");
+	const char *found = NULL;
 
-	for (unsigned int i = 0; i < all->len; i++)
-		if (g_str_has_prefix(all->pdata[i], WATCH_PREFIX) &&
-		    same_name((char *)all->pdata[i] + strlen(WATCH_PREFIX), module))
-			return g_strdup(all->pdata[i]);
-	return NULL;
+	for (unsigned int i = 0; i < all->len; i++) {
+		const char *depot = all->pdata[i];
+
+		/* The exact name wins. */
+		if (g_str_has_prefix(depot, WATCH_PREFIX) &&
+		    (found ? !strcmp(depot + strlen(WATCH_PREFIX), name) :
+			     same_module(depot + strlen(WATCH_PREFIX), name)))
+			found = depot;
+	}
+	return g_strdup(found);
 }
 
 /*

@@ -97,3 +97,28 @@ char *kmsg_explain(int log, const char *module, int err)
 	g_free(wanted_prefix);
 	return g_strconcat(strerror(err), explained ? "" : "; dmesg may say why", NULL);
 }
+
+static char *last_found;
+
+static void keep_if_wanted(const struct kmsg_line *line)
+{
+	if (g_str_has_prefix(line->text, wanted_prefix)) {
+		g_free(last_found);
+		last_found = kmsg_without_addresses(line->text + strlen(wanted_prefix));
+	}
+}
+
+/* Of the last line in the whole log that starts with @prefix, return the rest; or NULL. */
+char *kmsg_find(const char *prefix)
+{
+	int log = kmsg_open();
+
+	if (log < 0)
+		return NULL;
+	lseek(log, 0, SEEK_SET);
+	wanted_prefix = g_strdup(prefix);
+	kmsg_read(log, keep_if_wanted);
+	g_free(wanted_prefix);
+	close(log);
+	return g_steal_pointer(&last_found);
+}

@@ -17,5 +17,6 @@ bool kmsg_parse(char *raw, struct kmsg_line *line);
 bool kmsg_read(int log, void (*take)(const struct kmsg_line *line));
 char *kmsg_without_addresses(const char *text);
 char *kmsg_explain(int log, const char *module, int err);
+char *kmsg_find(const char *prefix);
 
 #endif /* SYSTEM_KMSG_H */

@@ -8,6 +8,8 @@
 #include "common/text.h"
 #include "system/modinfo.h"
 
+static GList *names_in_files;	/* of the modules that from_file() has read */
+
 static struct kmod_ctx *kmod(void)
 {
 	static struct kmod_ctx *context;
@@ -49,7 +51,8 @@ char *modinfo(struct kmod_module *module, const char *key)
 	return value ?: g_strdup("");
 }
 
-static bool is_path(const char *typed)
+/* Whether the user means a file, and not a name. */
+bool is_path(const char *typed)
 {
 	return strchr(typed, '/') || g_regex_match_simple("\\.ko(\\.[a-z]+)?$", typed, 0, 0);
 }
@@ -66,6 +69,7 @@ static struct driver from_file(const char *path)
 	driver.name = modinfo(driver.module, "name");
 	if (!*driver.name)
 		fail("%s is not a kernel module", path);
+	names_in_files = g_list_prepend(names_in_files, g_strdup(driver.name));
 	return driver;
 }
 
@@ -84,7 +88,7 @@ struct driver driver_find(const char *typed)
 		fail("there is no module %s for kernel %s; give the path of its .ko file, or install it and run depmod",
 		     name, system.release);
 	if (!kmod_module_get_path(module))
-		fail("%s is built into this kernel, so it cannot be unloaded; 'sdepot watch \"*\"' sees its memory",
+		fail("%s is built into this kernel, so it cannot be unloaded; 'sdepot leaks --no-unload \"*\"' judges it with the rest",
 		     name);
 	return (struct driver){ g_strdup(kmod_module_get_name(module)),
 				g_strdup(kmod_module_get_path(module)), module };
@@ -102,6 +106,24 @@ char *module_name_of(const char *typed)
 	if (!g_regex_match_simple("^(\\*|[A-Za-z0-9_-]{1,55})$", name, 0, 0))
 		fail("'%s' is not a module's name", name);
 	return g_strdelimit(g_strdup(name), "-", '_');
+}
+
+/* Whether a module that is loaded, installed or given as a file has exactly this name. */
+bool module_exists(const char *name)
+{
+	g_autofree char *loaded = g_strdup_printf("/sys/module/%s/initstate", name);
+	struct kmod_module *module;
+
+	if (g_list_find_custom(names_in_files, name, (GCompareFunc)strcmp) || !access(loaded, F_OK))
+		return true;
+	module = installed(name);
+	return module && !strcmp(kmod_module_get_name(module), name);
+}
+
+/* Letter case matters only between two modules, such as xt_rateest and xt_RATEEST. */
+bool same_module(const char *a, const char *b)
+{
+	return !strcmp(a, b) || (same_name(a, b) && !(module_exists(a) && module_exists(b)));
 }
 
 bool driver_declares_parameter(const struct driver *driver, const char *name)

@@ -9,7 +9,7 @@
 /* The module that the user wants tested. */
 struct driver {
 	char *name;
-	char *path;
+	char *path;			/* these two are NULL if its file is not needed */
 	struct kmod_module *module;
 };
 
@@ -17,7 +17,10 @@ struct driver driver_find(const char *typed);
 bool driver_declares_parameter(const struct driver *driver, const char *name);
 struct kmod_module *module_find(const char *name);
 struct kmod_module *dependency_find(struct kmod_module *user, const char *name);
+bool is_path(const char *typed);
 char *module_name_of(const char *typed);
+bool module_exists(const char *name);
+bool same_module(const char *a, const char *b);
 char *installed_path(const char *name);
 char *modinfo(struct kmod_module *module, const char *key);
 

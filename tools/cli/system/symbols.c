@@ -177,10 +177,7 @@ struct source_line source_of(const struct frame *frame)
 	source.file = dwfl_lineinfo(dwfl_module_getsrc(file->elf, call), NULL, &source.line, NULL,
 				    NULL, NULL);
 	step_out_of_headers(file->elf, call, &source);
-	if (source.file) {
-		g_autofree char *safe = printable(source.file);
-
-		source.file = g_intern_string(safe);
-	}
+	if (source.file)
+		source.file = interned(source.file);
 	return source;
 }

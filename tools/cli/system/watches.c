@@ -16,6 +16,7 @@
 #include "system/watches.h"
 
 #define WATCHER	"sdepot_watch"
+#define NO_SCAN	WATCHER ": the scan for lost memory will not run: "
 #define LIST	"/sys/module/" WATCHER "/parameters/modules"
 
 static GStrv watched(void)
@@ -31,15 +32,18 @@ bool is_watched(const char *module)
 	g_auto(GStrv) names = watched();
 
 	for (char **name = names; *name; name++)
-		if (same_name(*name, module))
+		if (same_module(*name, module))
 			return true;
 	return false;
 }
 
-/* Return 0 or an errno. The lock stops two processes from overwriting each other's change. */
-static int change_list(const char *module, bool add)
+/*
+ * Return 0 or an errno. Either of @add and @drop may be "". The lock stops two processes from
+ * overwriting each other's change.
+ */
+static int change_list(const char *add, const char *drop)
 {
-	g_autoptr(GString) list = g_string_new(add ? module : "");
+	g_autoptr(GString) list = g_string_new(add);
 	int lock = open(LIST, O_RDONLY | O_CLOEXEC), err;
 	g_auto(GStrv) names = NULL;
 
@@ -47,21 +51,33 @@ static int change_list(const char *module, bool add)
 		;
 	names = watched();
 	for (char **name = names; *name; name++)
-		if (!same_name(*name, module))
-			g_string_append_printf(list, ",%s", *name);
+		if (strcmp(*name, drop))
+			g_string_append_printf(list, ",%s@0", *name);
 	err = try_parameter(WATCHER, "modules", list->str);
 	close(lock);
 	return err;
 }
 
-void watch_add(const char *module)
+/* Set @parameter to the exact name of a watch. Return 0 or an errno. */
+static int try_on_watch(const char *parameter, const char *module)
 {
+	g_autofree char *exact = g_strconcat(module, "@0", NULL);
+
+	return try_parameter(WATCHER, parameter, exact);
+}
+
+/* Unless @command is 0, what others lose is judged too, and blamed if @command's family made it. */
+void watch_add(const char *module, pid_t command)
+{
+	/* The kernel takes a name exactly only if it has an @. */
+	g_autofree char *word = command || module_exists(module) ?
+		g_strdup_printf("%s@%d", module, command) : g_strdup(module);
 	int log, err;
 
 	load_ours(WATCHER);
 	stop_if_signalled();
 	log = kmsg_open();
-	err = change_list(module, true);
+	err = is_watched(module) ? 0 : change_list(word, "");
 	if (err) {
 		stop_if_signalled();
 		fail("cannot watch %s: %s", module, err == E2BIG ?
@@ -70,14 +86,32 @@ void watch_add(const char *module)
 	close(log);
 }
 
+/* @module is the watch's exact name. */
 bool watch_remove(const char *module, bool clear)
 {
-	int err = change_list(module, false) ?: clear ? try_parameter(WATCHER, "clear", module) : 0;
+	int err = change_list("", module) ?: clear ? try_on_watch("clear", module) : 0;
 
 	if (err && err != ENOENT)
 		complain("cannot stop watching %s: %s", module,
 			 err == EBUSY ? "'sdepot record' is using it" : strerror(err));
 	return !err;
+}
+
+/* Have a watch judged while its module is loaded. Reading the verdict waits for that. */
+void watch_scan(const char *module)
+{
+	int err = try_on_watch("scan", module);
+
+	if (err)
+		complain("cannot have %s scanned: %s", module, strerror(err));
+}
+
+/* The watcher logs the reason when it is loaded. */
+const char *why_no_scan(void)
+{
+	if (getenv("SDEPOT_DEBUGFS"))
+		return "that machine's dmesg may say why";
+	return kmsg_find(NO_SCAN) ?: "it could not finish, or dmesg no longer has the reason";
 }
 
 static const char *temporary;
@@ -90,12 +124,15 @@ void watch_remove_temporary(void)
 	temporary = NULL;
 }
 
-void watch_until_exit(const char *module)
+void watch_until_exit(const char *module, pid_t command)
 {
+	const char *depot;
+
 	if (watch_named(module))
 		fail("%s has results from 'sdepot watch'; read them with 'sdepot report %s', and drop them with 'sdepot unwatch %s'",
 		     module, module, module);
-	watch_add(module);
-	temporary = module;
+	watch_add(module, command);
+	depot = watch_named(module);
+	temporary = depot ? depot + strlen(WATCH_PREFIX) : module;
 	atexit(watch_remove_temporary);
 }
