@@ -39,6 +39,9 @@ test-i386: python3 ## KUnit on a 32-bit uniprocessor kernel
 test-newest: python3 ## KUnit on the newest kernel source in Debian
 	@$(RUN) kunit-newest
 
+mutants: python3 ## put leaks into Debian's drivers, and count those found (KERNEL=6.12 or debug)
+	@tools/vm/mutants --kernel $(KERNEL)
+
 bench: python3 ## measure sdepot beside the kernel's own tools
 	@$(RUN) bench
 

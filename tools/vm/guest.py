@@ -30,7 +30,9 @@ class Guest:
     icount: bool = False  # one CPU, whose clock counts instructions
     edit: build.Edit | None = None
     tool: bool = False  # whether it has the sdepot command
-    overlay: str = ""  # a folder under build/ that is laid over its root
+    overlay: str = ""  # a folder under build/ that is laid over its root, in place of what we built
+    files: str = ""  # likewise, but beside what we built
+    stripped: tuple[str, ...] = ()  # modules of ours to have in /stripped too, without their symbols
 
 
 def place(root: Path, file: Path, at: Path) -> None:
@@ -89,6 +91,11 @@ def initramfs(guest: Guest, kernel: Kernel) -> Path:
         shutil.rmtree(root / "ko")
         (root / "bin/sdepot").unlink()
         shutil.copytree(TOP / "build" / guest.overlay, root, symlinks=True, dirs_exist_ok=True)
+    if guest.files:
+        shutil.copytree(TOP / "build" / guest.files, root, symlinks=True, dirs_exist_ok=True)
+    for name in guest.stripped:
+        place(root, root / f"ko/{name}.ko", Path(f"/stripped/{name}.ko"))
+        output("strip", "--strip-unneeded", root / f"stripped/{name}.ko")
     if guest.drivers:
         place_drivers(root, kernel, guest.drivers)
     (root / "job").write_text(f"exec sh /guest/{guest.script}\n")

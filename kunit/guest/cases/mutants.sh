@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# For tools/vm/mutants: make the runs in /runs, and send a line for each through the second serial
+# port. It stops where a run has left the guest unfit for the next.
+. /guest/lib.sh
+
+export PATH=/host/usr/sbin:/host/usr/bin:/bin XTABLES_LOCKFILE=/run/xtables.lock
+KMEMLEAK=/sys/kernel/debug/kmemleak
+
+packed() {
+	gzip <"$1" | base64 -w 0
+}
+
+# one_run FOLDER: its script "setup" loads what the driver needs, and "run" runs sdepot.
+one_run() {
+	local status=0 mutated=0
+	echo "# $(cat "$1/title")"
+	sh -e "$1/setup"
+	dmesg -c >/dev/null
+	: >/tmp/leaks
+	[ ! -e $KMEMLEAK ] || echo clear >$KMEMLEAK
+	sh "$1/run" >/tmp/report || status=$?
+	if dmesg | grep -q 'the mutation ran'; then mutated=1; fi
+	[ ! -e $KMEMLEAK ] || nothing_leaked >/dev/null || true
+	echo "${1##*/},$status,$mutated,$(packed /tmp/report),$(packed /tmp/leaks),end" >&3
+	# This returns once the port has drained.
+	stty raw <&3
+	[ $status -le 1 ] && [ ! -e "$1/harms" ] || exit 0
+}
+
+exec 3<>/dev/ttyS1
+stty raw clocal <&3
+mkdir -p /run
+sysctl -qw kernel.panic_on_warn=0
+# A watch that stays keeps the hooks attached, which saves seconds in each run.
+load sdepot
+load sdepot_watch modules=nothing
+for run in /runs/*; do
+	one_run "$run"
+done
