@@ -20,7 +20,7 @@ from kernels import Kernel
 from mutant_build import Mutant
 
 PACKAGES = ("dmsetup", "iproute2", "iptables", "nftables", "perl", "util-linux")
-PROGRAMS = (*(f"/usr/bin/{name}" for name in "bash dd head perl unshare".split()),
+PROGRAMS = (*(f"/usr/bin/{name}" for name in "bash dd grep head perl unshare".split()),
             *(f"/usr/sbin/{name}" for name in
               "dmsetup ip iptables-legacy losetup mkfs.minix modprobe nft tc".split()))
 PLUG_INS = "usr/lib/*/xtables/libxt_*.so"
@@ -80,7 +80,8 @@ def files_of(kernel: Kernel, module: str) -> list[Path] | None:
     """The files that modprobe would load, or None if the kernel has no such module."""
     plan = subprocess.run(["/sbin/modprobe", "-d", kernel.root, "-S", kernel.release, "--quiet",
                            "--show-depends", module], text=True, stdout=subprocess.PIPE)
-    return None if plan.returncode else [Path(name) for name in re.findall(r"^insmod (\S+)", plan.stdout, re.M)]
+    names = re.findall(r"^insmod (\S+)", plan.stdout, re.M)
+    return None if plan.returncode else [Path(name) for name in names]
 
 
 def helpers_of(mutant: Mutant) -> list[str]:
@@ -136,7 +137,8 @@ def boot(kernel: Kernel, runs: list[Run]) -> int:
     root, reports = TOP / "build" / files, TOP / "build/mutants" / kernel.name / "reports"
     shutil.rmtree(root, ignore_errors=True)
     reports.mkdir(exist_ok=True)
-    place_modules(root, kernel, {name for run in runs for name in (run.mutant.module, *helpers_of(run.mutant))})
+    mutants = {run.mutant for run in runs}
+    place_modules(root, kernel, {name for mutant in mutants for name in (mutant.module, *helpers_of(mutant))})
     for path in Path("/").glob(PLUG_INS):
         guest.place(root, path, path)
     for number, run in enumerate(runs):
