@@ -19,6 +19,7 @@ replay: $(OUT)/replay
 offline: $(OUT)/incidents
 	$(OUT)/incidents
 	./released.py
+	./evidence.py
 
 $(OUT)/incidents: incidents.c $(addprefix $(TOP)/build/cli/,system/incidents.o system/kmsg.o \
 		common/messages.o common/text.o)
