@@ -2,8 +2,9 @@
 """The jobs for the command, the tracer and the packages."""
 
 from guest import Guest
-from job import ALL_MODULES, BENCH, CLANG, DEBUG, EXAMPLE, FURTHER, STOCK, Job, Part, group
+from job import ALL_MODULES, BENCH, CLANG, DEBUG, EXAMPLE, FURTHER, MAIN, STOCK, Job, Part, group
 
+DRIVERS = ("kunit/guest/drivers", *EXAMPLE)
 READERS = ("golang-go", "libdevel-nytprof-perl")
 PACKAGING = ("git", "debhelper", "dh-dkms", "build-essential")
 
@@ -11,6 +12,17 @@ PACKAGING = ("git", "debhelper", "dh-dkms", "build-essential")
 def command_line(kernel: str) -> list[Part]:
     return [Guest(kernel, "cli.sh", ALL_MODULES, ("vfat",), tool=True),
             ("kunit/host/command/profiles.py", f"build/outbox-{kernel}.tar")]
+
+
+def verdicts(kernel: str) -> Guest:
+    return Guest(kernel, "verdicts.sh", DRIVERS, ("dummy", "loop", "ts_fsm", "xt_rateest"), tool=True,
+                 stripped=("drip",))
+
+
+def stuffed(kernel: str) -> Guest:
+    """With call depth tracking, which puts a thunk before every function."""
+    return Guest(kernel, "verdicts.sh retbleed", DRIVERS, tool=True, hardware="-cpu max,vendor=GenuineIntel",
+                 cmdline="spectre_v2=retpoline,generic retbleed=stuff,force")
 
 
 def viewers(kernel: str) -> list[Part]:
@@ -29,6 +41,8 @@ JOBS = [
 
     *(Job(f"cli-{k}", group(k), command_line(k), READERS) for k in (*STOCK, FURTHER[0])),
     *(Job(f"harm-{k}", group(k, ("7.3",)), Guest(k, "harm.sh", tool=True)) for k in STOCK),
+    *(Job(f"verdicts-{k}", group(k), verdicts(k)) for k in STOCK),
+    *(Job(f"verdicts-retbleed-{k}", "slow", stuffed(k)) for k in MAIN),
     Job("cli-offline", "test", ("make", "-s", "-C", "kunit/host/command", "offline"), needs=("tool",)),
     *(Job(f"trace-{k}", group(k, STOCK), Guest(k, "trace.sh 20000", ALL_MODULES, tool=True))
       for k in (*STOCK, FURTHER[0])),

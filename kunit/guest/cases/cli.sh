@@ -1,22 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016
 # The sdepot command. What it writes to /out, kunit/host/command/profiles.py gives to the real readers.
-. /guest/lib.sh
+. /guest/command.sh
 
 DRIP='echo hello 2>/dev/null >/dev/drip; echo 1 >/dev/drip'
-
-# exits CODE ARGUMENT...: run the command, and keep what it prints in /tmp/said.
-exits() {
-	local code="$1" status=0
-	shift
-	sdepot "$@" >/tmp/said 2>&1 || status=$?
-	[ $status = "$code" ] || cat /tmp/said
-	[ $status = "$code" ]
-}
-
-said() {
-	grep -qE -- "$1" /tmp/said || { cat /tmp/said; false; }
-}
 
 as_it_was() {
 	[ -z "$(cat /proc/modules)" ]
@@ -119,6 +106,9 @@ each_failure_names_its_cause() {
 
 	refused 'drip is in use' leaks drip.ko -- sh -c 'exec 3>/dev/drip; sleep 60 & echo $! >/tmp/holder'
 	refused "drip is loaded.*rmmod drip" leaks drip.ko
+	refused 'add one, such as' leaks --no-unload drip
+	refused "takes no 'ls'" leaks --no-unload drip ls
+	refused 'add --no-unload' leaks '*' -- true
 	kill "$(cat /tmp/holder)"
 	until rmmod drip; do sleep 0.1; done
 	as_it_was

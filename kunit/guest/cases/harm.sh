@@ -1,19 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016
 # "sdepot leaks" beside other runs, signals, and drivers that warn, oops or hang.
-. /guest/lib.sh
-
-# exits STATUS ARGUMENT...: run sdepot, and keep what it prints in /tmp/said.
-exits() {
-	local wanted="$1" status=0
-	shift
-	sdepot "$@" >/tmp/said 2>&1 || status=$?
-	[ $status = "$wanted" ] || { cat /tmp/said; false; }
-}
-
-said() {
-	grep -qE -- "$1" /tmp/said || { cat /tmp/said; false; }
-}
+. /guest/command.sh
 
 loaded() {
 	grep -q "^$1 " /proc/modules
@@ -174,9 +162,7 @@ cd /ko || exit
 check ctrl_c_while_hooks_attach_loads_nothing
 check the_last_run_unloads_what_runs_share
 
-# A watch that stays keeps the hooks attached, which saves seconds in each run.
-load sdepot
-load sdepot_watch modules=nothing
+keep_hooks_attached
 check one_of_two_runs_of_a_driver_is_refused
 check a_refused_watch_shows_the_kernels_reason
 

@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # For tools/vm/mutants: make the runs in /runs, and send a line for each through the second serial
 # port. It stops where a run has left the guest unfit for the next.
-. /guest/lib.sh
+. /guest/command.sh
 
 export PATH=/host/usr/sbin:/host/usr/bin:/bin XTABLES_LOCKFILE=/run/xtables.lock
 KMEMLEAK=/sys/kernel/debug/kmemleak
@@ -32,9 +32,7 @@ exec 3<>/dev/ttyS1
 stty raw clocal <&3
 mkdir -p /run
 sysctl -qw kernel.panic_on_warn=0
-# A watch that stays keeps the hooks attached, which saves seconds in each run.
-load sdepot
-load sdepot_watch modules=nothing
+keep_hooks_attached
 for run in /runs/*; do
 	one_run "$run"
 done
