@@ -9,7 +9,7 @@ SHARE_IDS='echo >/sys/module/landlord/parameters/share_ids'
 # leaked ALLOCATOR FUNCTION: the bytes that the report's table of leaks gives for them.
 leaked() {
 	awk -v allocator="$1" -v name="$2" '
-		/^#/ { exit }
+		/^(#|Covered)/ { exit }
 		$0 ~ " " allocator " +" name "[ .+]" { sum += $2 }
 		END { print sum + 0 }' /tmp/said
 }
