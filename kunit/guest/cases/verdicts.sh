@@ -48,14 +48,17 @@ packets_leak_with_their_pages() {
 	said '^[0-9]+\.[0-9]+ .* pages +spill_packets'
 }
 
+# A daemon sends the packets. It is still a part of the command, and disappears when it ends.
 a_dropped_packet_names_the_function_that_got_it() {
-	local send='ifconfig sink0 10.1.0.1 up; ping -q -c 5 -i 0.01 -w 1 10.1.0.2 | grep -q "^[1-5] packets transmitted"'
+	local send='ifconfig sink0 10.1.0.1 up
+		daemon=$( (sleep 0.2; exec ping -c 5 -i 0.01 -w 1 10.1.0.2) >/dev/null & echo $!)
+		while [ -e /proc/$daemon ]; do sleep 0.1; done
+		[ "$(cat /sys/class/net/sink0/statistics/tx_dropped)" -gt 0 ]'
 	exits 0 leaks sink.ko mended=1 -- sh -c "$send"
 	exits 1 leaks sink.ko -- sh -c "$send"
 	said '^LEAKS: sink .* allocated by others'
 	said '^  1 .* slab +sink_xmit  sink\.c:[0-9]+$'
-	said '^#[0-9.]+ .* by the command, lost'
-	said '^    raw_sendmsg\+'
+	said_after 6 '^#[0-9.]+ .* by the command, lost' '^    raw_sendmsg\+'
 	said_after 1 '^  last handed to:' '^    sink_xmit\+'
 	said '^Kept alive only by #1:'
 }

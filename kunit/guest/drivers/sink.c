@@ -10,6 +10,7 @@ static struct net_device *sink;
 
 static netdev_tx_t sink_xmit(struct sk_buff *skb, struct net_device *dev)
 {
+	dev->stats.tx_dropped++;
 	if (mended)
 		dev_kfree_skb_any(skb);
 	return NETDEV_TX_OK;
