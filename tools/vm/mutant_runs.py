@@ -166,6 +166,7 @@ def run_all(kernel: Kernel, mutants: list[Mutant],
         pairs[mutant] = unchanged.setdefault(same, Run(mutant, plain, False)), Run(mutant, mutated, True)
 
     # A guest gets one mutant of a driver at most, since what that leaves could upset the next.
+    # The first has the unchanged drivers before any.
     queues = [list(unchanged.values())]
     for number, mutant in enumerate(mutants):
         turn = sum(earlier.module == mutant.module for earlier in mutants[:number])

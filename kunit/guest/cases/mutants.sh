@@ -11,21 +11,30 @@ packed() {
 	gzip <"$1" | base64 -w 0
 }
 
+# It reports an object only after five seconds, and once its contents have stood still between scans.
+ask_kmemleak() {
+	for pause in 6 1 1 0; do
+		echo scan >$KMEMLEAK
+		sleep $pause
+	done
+	cat $KMEMLEAK
+}
+
 # one_run FOLDER: its script "setup" loads what the driver needs, and "run" runs sdepot.
 one_run() {
 	local status=0 mutated=0
 	echo "# $(cat "$1/title")"
 	sh -e "$1/setup"
 	dmesg -c >/dev/null
-	: >/tmp/leaks
-	[ ! -e $KMEMLEAK ] || echo clear >$KMEMLEAK
 	sh "$1/run" >/tmp/report || status=$?
 	if dmesg | grep -q 'the mutation ran'; then mutated=1; fi
-	[ ! -e $KMEMLEAK ] || nothing_leaked >/dev/null || true
+	if [ $mutated = 1 ] && [ -e $KMEMLEAK ]; then ask_kmemleak; fi >/tmp/leaks
 	echo "${1##*/},$status,$mutated,$(packed /tmp/report),$(packed /tmp/leaks),end" >&3
 	# This returns once the port has drained.
 	stty raw <&3
 	[ $status -le 1 ] && [ ! -e "$1/harms" ] || exit 0
+	# kmemleak could report more of this mutant's leaks during the next run.
+	[ $mutated = 0 ] || [ ! -e $KMEMLEAK ] || exit 0
 }
 
 exec 3<>/dev/ttyS1
