@@ -5,7 +5,7 @@
 
 #include "landlord.h"
 
-DEFINE_IDA(landlord_ids);
+struct ida landlord_ids = IDA_INIT(landlord_ids);
 EXPORT_SYMBOL_GPL(landlord_ids);
 mempool_t landlord_pool;
 EXPORT_SYMBOL_GPL(landlord_pool);
