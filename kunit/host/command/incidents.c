@@ -2,11 +2,13 @@
 /* Logs in the forms of several kernels and checkers, and the incidents to be found in each. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/syslog.h>
 
 #include "system/incidents.h"
 
 #define TRACE	"Call Trace:\n <TASK>\n ? stale+0x1/0x2\n f+0x1/0x2 [m]\n </TASK>\n"
 #define RULER	"==============================\n"
+#define INFO	"<6>"	/* the line has the level LOG_INFO */
 #define HOOKED	"sdepot_watch: in the backtrace above, hook+0x2/0x2 stands for "
 
 static const struct {
@@ -16,8 +18,9 @@ static const struct {
 	  "------------[ cut here ]------------\nwhy\nWARNING: CPU: 0 PID: 1 at m.c:1 g+0x1/0x2\n"
 	  "RIP: 0010:g+0x1/0x2\nRAX: ffff888000000000\n" TRACE " later+0x1/0x2\n",
 	  "warning|WARNING: CPU: 0 PID: 1 at m.c:1 g+0x1/0x2|why|g+0x1/0x2|f+0x1/0x2 [m]" },
-	{ "a warning of 7.3", "WARNING: m.c:1 at g+0x1/0x2 [m], CPU#0: sh/1\n" TRACE,
-	  "warning|WARNING: m.c:1 at g+0x1/0x2 [m], CPU#0: sh/1|f+0x1/0x2 [m]" },
+	{ "a warning of 7.3", INFO "------------[ cut here ]------------\nwhy\n"
+	  "WARNING: m.c:1 at g+0x1/0x2 [m], CPU#0: sh/1\n" TRACE,
+	  "warning|WARNING: m.c:1 at g+0x1/0x2 [m], CPU#0: sh/1|why|f+0x1/0x2 [m]" },
 	{ "a failed assertion of 6.1", "kernel BUG at m.c:1!\ninvalid opcode: 0000 [#1] SMP\n" TRACE,
 	  "oops|kernel BUG at m.c:1!|f+0x1/0x2 [m]" },
 	{ "an oops of arm64",
@@ -42,8 +45,13 @@ static char *find(const char *log)
 	GString *found = g_string_new(NULL);
 	struct incidents incidents = {};
 
-	for (char **line = lines; *line; line++)
-		incidents_feed(&incidents, &(struct kmsg_line){ .text = *line });
+	for (char **line = lines; *line; line++) {
+		struct kmsg_line parsed = { .text = *line };
+
+		if (g_str_has_prefix(*line, INFO))
+			parsed = (struct kmsg_line){ .level = LOG_INFO, .text = *line + strlen(INFO) };
+		incidents_feed(&incidents, &parsed);
+	}
 	for (unsigned int i = 0; incidents.first && i < incidents.first->len; i++) {
 		const struct incident *incident = incidents.first->pdata[i];
 

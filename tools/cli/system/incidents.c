@@ -158,8 +158,12 @@ void incidents_feed(struct incidents *incidents, const struct kmsg_line *line)
 	g_auto(GStrv) parts = NULL;
 	enum form form;
 
-	/* No headline has so mild a level. Skipping such lines lets us keep up with a flood. */
-	if (line->level > LOG_WARNING && !incidents->pending && !incidents->in_trace)
+	/*
+	 * No headline has so mild a level, though "cut here" may. Skipping the other such lines lets
+	 * us keep up with a flood.
+	 */
+	if (line->level > LOG_WARNING && !incidents->pending && !incidents->in_trace &&
+	    !strstr(line->text, "[ cut here ]"))
 		return;
 	if (line->time_us > incidents->headline_us + TRACE_WITHIN_US) {
 		g_clear_pointer(&incidents->pending, incident_free);
