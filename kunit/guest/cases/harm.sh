@@ -97,7 +97,7 @@ a_warning_is_shown() {
 	said '^WARNING: .*reckless\.c'
 	said 'planted near \(address\)'
 	said '^    reckless_write\+.* reckless\.c:[0-9]+$'
-	lacks 'CLEAN|ffff[0-9a-f]{12}' /tmp/said
+	lacks 'CLEAN|ff[0-9a-f]{14}' /tmp/said
 	[ ! -e /sys/module/reckless ]
 }
 

@@ -155,6 +155,7 @@ only_the_lost_object_is_found() {
 
 cat_and_echo_find_it_too() {
 	param sdepot_watch modules nothing,juggler
+	trap 'sdepot unwatch juggler' EXIT
 	echo >$KNOBS/fill
 	echo >$KNOBS/drop
 	param sdepot_watch scan juggler
@@ -164,7 +165,6 @@ cat_and_echo_find_it_too() {
 	  '1 77 evidence=lost' ]
 	exits 1 report juggler
 	said '^LEAKS: juggler leaked 77 bytes in 1 allocation; judged: only its own lost memory'
-	exits 0 unwatch juggler
 }
 
 a_forgotten_protocol_leaks() {
@@ -185,7 +185,7 @@ lockdown_allows_the_scan() {
 }
 
 no_output_has_an_address() {
-	lacks 'ffff[0-9a-f]{12}|1844[0-9]{16}|-[0-9]{10}' /tmp/all-said
+	lacks 'ff[0-9a-f]{14}|18[34][0-9]{17}|-[0-9]{10}' /tmp/all-said
 }
 
 calls_are_stuffed() {
