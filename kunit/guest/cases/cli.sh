@@ -1,22 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=dash disable=SC2016
 # The sdepot command. What it writes to /out, kunit/host/command/profiles.py gives to the real readers.
-. /guest/lib.sh
+. /guest/command.sh
 
 DRIP='echo hello 2>/dev/null >/dev/drip; echo 1 >/dev/drip'
-
-# exits CODE ARGUMENT...: run the command, and keep what it prints in /tmp/said.
-exits() {
-	local code="$1" status=0
-	shift
-	sdepot "$@" >/tmp/said 2>&1 || status=$?
-	[ $status = "$code" ] || cat /tmp/said
-	[ $status = "$code" ]
-}
-
-said() {
-	grep -qE -- "$1" /tmp/said || { cat /tmp/said; false; }
-}
 
 as_it_was() {
 	[ -z "$(cat /proc/modules)" ]
@@ -24,9 +11,9 @@ as_it_was() {
 
 a_leak_is_named_by_function_and_line() {
 	exits 1 leaks drip.ko -- sh -c "$DRIP"
-	head -n 1 /tmp/said | grep -x 'LEAKS: drip leaked 7 bytes in 1 allocation'
+	head -n 1 /tmp/said | grep -x "LEAKS: drip leaked 7 bytes in 1 allocation; judged: its own memory and handles, and others' lost memory"
 	said '^  1 +7 +1  slab +drip_write  drip.c:15$'
-	said '^Nothing was lost'
+	said '^#1 7 bytes in 1 allocation, lost: nothing points there$'
 	lacks "$(printf '\033')|kmalloc|took_" /tmp/said
 	as_it_was
 }
@@ -119,6 +106,9 @@ each_failure_names_its_cause() {
 
 	refused 'drip is in use' leaks drip.ko -- sh -c 'exec 3>/dev/drip; sleep 60 & echo $! >/tmp/holder'
 	refused "drip is loaded.*rmmod drip" leaks drip.ko
+	refused 'add one, such as' leaks --no-unload drip
+	refused "takes no 'ls'" leaks --no-unload drip ls
+	refused 'add --no-unload' leaks '*' -- true
 	kill "$(cat /tmp/holder)"
 	until rmmod drip; do sleep 0.1; done
 	as_it_was

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=dash
+# For tools/vm/mutants: make the runs in /runs, and send a line for each through the second serial
+# port. It stops where a run has left the guest unfit for the next.
+. /guest/command.sh
+
+export PATH=/host/usr/sbin:/host/usr/bin:/bin XTABLES_LOCKFILE=/run/xtables.lock
+KMEMLEAK=/sys/kernel/debug/kmemleak
+
+packed() {
+	gzip <"$1" | base64 -w 0
+}
+
+# It reports an object only after five seconds, and once its contents have stood still between scans.
+ask_kmemleak() {
+	for pause in 6 1 1 0; do
+		echo scan >$KMEMLEAK
+		sleep $pause
+	done
+	cat $KMEMLEAK
+}
+
+# one_run FOLDER: its script "setup" loads what the driver needs, and "run" runs sdepot.
+one_run() {
+	local status=0 mutated=0
+	echo "# $(cat "$1/title")"
+	sh -e "$1/setup"
+	dmesg -c >/dev/null
+	sh "$1/run" >/tmp/report || status=$?
+	if dmesg | grep -q 'the mutation ran'; then mutated=1; fi
+	if [ $mutated = 1 ] && [ -e $KMEMLEAK ]; then ask_kmemleak; fi >/tmp/leaks
+	echo "${1##*/},$status,$mutated,$(packed /tmp/report),$(packed /tmp/leaks),end" >&3
+	# This returns once the port has drained.
+	stty raw <&3
+	[ $status -le 1 ] && [ ! -e "$1/harms" ] || exit 0
+	# kmemleak could report more of this mutant's leaks during the next run.
+	[ $mutated = 0 ] || [ ! -e $KMEMLEAK ] || exit 0
+}
+
+exec 3<>/dev/ttyS1
+stty raw clocal <&3
+mkdir -p /run
+sysctl -qw kernel.panic_on_warn=0
+keep_hooks_attached
+for run in /runs/*; do
+	one_run "$run"
+done
