@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A driver counts as loaded from when its first module comes until its last one goes. */
 #include <linux/ctype.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "evidence/findings.h"
 #include "evidence/leftovers.h"

@@ -138,18 +138,45 @@ static void check_work(struct search *search, struct work_struct *work, unsigned
 	}
 }
 
-/* Each clock base lies in its CPU's base, and points to that. */
+static enum hrtimer_restart never_runs(struct hrtimer *timer)
+{
+	return HRTIMER_NORESTART;
+}
+
+/* The per-CPU address of the queue for such a timer. */
+static unsigned long clock_base(clockid_t clock, enum hrtimer_mode mode)
+{
+	static struct hrtimer sample;
+	unsigned long base;
+
+	lockdep_assert_held(&watch_lock);
+	migrate_disable();
+	hrtimer_setup(&sample, never_runs, clock, mode);
+	base = (unsigned long)sample.base - per_cpu_offset(smp_processor_id());
+	migrate_enable();
+	return base;
+}
+
+static bool is_clock_base(unsigned long addr)
+{
+	unsigned long first = clock_base(CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	unsigned long last = clock_base(CLOCK_TAI, HRTIMER_MODE_ABS_SOFT);
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (addr - per_cpu_offset(cpu) - first <= last - first)
+			return true;
+	return false;
+}
+
 static void check_hrtimer(struct search *search, struct hrtimer *timer, unsigned long callback)
 {
-	unsigned long base;
 	struct hrtimer copy;
 
-	if (!fits(search, timer, sizeof(*timer)) || !peek(&copy, timer) || !hrtimer_is_queued(&copy))
+	if (!fits(search, timer, sizeof(*timer)) || !peek(&copy, timer) ||
+	    !is_clock_base((unsigned long)copy.base) || !hrtimer_is_queued(&copy))
 		return;
-	base = (unsigned long)copy.base;
-	if (base - peek_word((unsigned long)&copy.base->cpu_base) - 1 >= sizeof(struct hrtimer_cpu_base))
-		return;
-	report(search, "hrtimer", (unsigned long)timer, callback, base);
+	report(search, "hrtimer", (unsigned long)timer, callback, (unsigned long)copy.base);
 	hrtimer_cancel(timer);
 }
 

@@ -57,7 +57,7 @@ static void flag_irq_stacks(struct memory *memory)
 }
 #endif
 
-#define NEAR_KSTAT SZ_16K
+#define NEAR_KSTAT SZ_8K
 
 /* If @addr looks like the vm_struct of a task's stack, return that stack, and else 0. */
 static unsigned long stack_of(unsigned long addr)

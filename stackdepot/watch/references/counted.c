@@ -5,7 +5,7 @@
  * So an entry that stays is only a suspect, and the object's own count decides.
  */
 #include <linux/netdevice.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/vmalloc.h>
 
 #include "../frames.h"
