@@ -28,6 +28,12 @@ static const GOptionEntry all_options[] = {
 	OPTION("suppress", 0, FILENAME, suppress, "Overlook the leaks that FILE's leak:function lines match", "FILE"),
 	OPTION("repeat", 0, INT, repeat, "Load, run and unload N times, and show the growth", "N"),
 	OPTION("no-unload", 0, NONE, no_unload, "Judge a driver that stays loaded, or '*', by what is lost", NULL),
+	OPTION("with", 0, FILENAME_ARRAY, with, "Count this module as a part of the driver; repeat it for more", "MODULE"),
+	OPTION("device", 0, FILENAME, device, "Unbind and bind this device, and leave its driver loaded", "DEVICE"),
+	OPTION("fail-each", 0, NONE, fail_each, "Fail each of the driver's calls in turn. This can crash the kernel: use a test machine", NULL),
+	OPTION("fail", 0, STRING, fail, "Fail only this call, as --fail-each names it", "SITE"),
+	OPTION("journal", 0, FILENAME, journal, "Note each round of --fail-each in FILE, and go on from there after a crash", "FILE"),
+	OPTION("unreached", 0, NONE, unreached, "List the driver's allocating calls that did not run", NULL),
 	OPTION("since-mark", 0, NONE, since_mark, "Only what was allocated since 'sdepot mark'", NULL),
 	OPTION("ko", 0, FILENAME, ko, "Take lines from this module file, if it is not installed", "PATH.ko"),
 	OPTION("keep", 0, NONE, keep, "Keep the results", NULL),
@@ -46,8 +52,8 @@ static const struct subcommand {
 	unsigned int min_args, max_args;
 	const char *usage, *options, *summary, *example;
 } subcommands[] = {
-	{ "leaks", cmd_leaks, 1, ~0U, "MODULE|PATH.ko [PARAM=VALUE...] [-- COMMAND...]",
-	  "output format json suppress repeat no-unload",
+	{ "leaks", cmd_leaks, 0, ~0U, "MODULE|PATH.ko [PARAM=VALUE...] [-- COMMAND...]",
+	  "output format json suppress repeat no-unload with device fail-each fail journal unreached",
 	  "Load a driver, run a command, unload it, and report its leaks",
 	  "./mydriver.ko debug=1 -- ./my-tests" },
 	{ "watch", cmd_watch, 1, ~0U, "MODULE...", "",

@@ -3,6 +3,8 @@
 
 import jobs_command
 import jobs_depot
+import jobs_failures
+import jobs_references
 import jobs_watch
 from job import Job
 
@@ -10,6 +12,8 @@ JOBS = [
     *jobs_depot.JOBS,
     *jobs_watch.JOBS,
     *jobs_command.JOBS,
+    *jobs_failures.JOBS,
+    *jobs_references.JOBS,
     *(Job(f"lint-{name}", "lint", ("tools/vm/lint", name), packages) for name, packages in [
         ("checkpatch", ("perl", "git")), ("sparse", ("sparse",)), ("layers", ("git",)),
         ("scripts", ("shellcheck", "flake8", "mypy", "git")),

@@ -198,6 +198,8 @@ int cmd_leaks(void)
 	struct driver driver;
 	struct report report;
 
+	if (!options.args[0])
+		fail("name a module, or a device with --device");
 	if (options.repeat < 1)
 		fail("--repeat takes a number from 1 up");
 	need_debugfs();

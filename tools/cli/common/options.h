@@ -9,8 +9,9 @@ struct options {
 	char **args;
 	char **command;	/* the user's command, which follows "--" */
 	char *output, *format, *suppress, *ko, *module, *features;
-	char **pids;
-	gboolean json, since_mark, keep, no_unload;
+	char *device, *fail, *journal;
+	char **pids, **with;
+	gboolean json, since_mark, keep, no_unload, fail_each, unreached;
 	int repeat, count, hz, buffer_kib;
 	double delay;
 };
