@@ -99,6 +99,64 @@ def each_doubt_is_counted_once():
     assert [doubt.split()[:2] for doubt in doubts] == [["3", "events"], ["2", "objects"], ["frees", "were"]]
 
 
-run_here(what_a_lost_object_keeps_alive_follows_it,
+DEVICE = site(1, "indirect handle", 1, 0, "evidence=reference by=driver kind=device object=serial0",
+              "get_device", "probe [toy]")
+TIMER = site(2, "indirect handle", 1, 0, "evidence=registered by=driver kind=timer under=3 "
+             "object=slab:kmalloc-64 holder=symbol:timer_bases callback=symbol:tick[toy]", "tick [toy]")
+TIMERS_MEMORY = site(3, "direct slab", 1, 64, "evidence=dangling by=driver", "start [toy]")
+NODE = site(4, "indirect handle", 1, 0, "evidence=registered by=driver kind=list_node "
+            "object=symbol:entry[toy] holder=symbol:formats callback=none")
+
+
+def a_reference_is_a_leak_of_no_size() -> None:
+    status, text = report(DEVICE)
+    assert status == 1 and text.startswith("LEAKS: toy leaked 1 reference to the device serial0;")
+    assert re.search(r"device reference +probe.*#1 1 reference to the device serial0, taken and never put",
+                     text, re.S)
+    found = report(DEVICE + DEVICE.replace("serial0", "serial1"), "--json")[1]
+    assert (found["references"], found["registered"], found["bytes"]) == (2, 0, 0)
+    row, = found["sites"]
+    assert (row["sort"], row["kind"], row["function"]) == ("reference", "device", "probe")
+    assert [stack["object"] for stack in row["stacks"]] == [{"name": "serial0"}, {"name": "serial1"}]
+    status, text = report(DEVICE, suppress="leak:probe")
+    assert status == 0 and "Suppressed: 1 reference to the device serial0." in text
+    unseen = site(1, "indirect handle", 1, 0, "evidence=reference by=driver kind=netdev object=lo")
+    assert re.search(r"1 reference to the network device lo.*dev_hold", report(unseen)[1], re.S)
+
+
+def what_a_reference_keeps_follows_it() -> None:
+    kept = site(5, "indirect slab", 1, 700, "evidence=lost by=driver under=1", "make", "probe [toy]")
+    assert [(row["bytes"], row.get("kept_by")) for row in report(kept + DEVICE, "--json")[1]["sites"]] == [
+        (0, None), (700, 0)]
+
+
+def what_is_left_registered_is_named() -> None:
+    assert report(NODE)[1].startswith("LEAKS: toy left a list node registered;")
+    assert "in the variable entry [toy], held by the variable formats\n" in report(NODE)[1]
+    text = report(TIMERS_MEMORY + DEVICE + TIMER)[1]
+    assert text.startswith("LEAKS: toy leaked 64 bytes in 1 allocation and 1 reference to the device serial0, "
+                           "and left a timer registered;")
+    assert re.search(r"#1 a timer registered, in an object of kmalloc-64, with the callback tick \[toy\], "
+                     r"held by the variable timer_bases\n.*\n  its memory was allocated at:\n +start", text)
+    stack, = report(TIMER, "--json")[1]["sites"][0]["stacks"]
+    assert (stack["kind"], stack["object"]["name"], stack["holder"]["name"], stack["callback"]["name"]) == (
+        "timer", "kmalloc-64", "timer_bases", "tick")
+    assert report(TIMER + NODE)[1].startswith("LEAKS: toy left 2 objects registered;")
+
+
+def a_drivers_own_ledger_is_named() -> None:
+    record = site(1, "indirect handle", 1, 4096, "", "sdepot_record [sdepot]", "fill [toy]")
+    reference = site(2, "indirect handle", 2, 0, "", "sdepot_ref_get [sdepot]", "grab [toy]")
+    text = report(record + reference)[1]
+    assert text.startswith(
+        "LEAKS: toy leaked 4096 bytes in 1 allocation and 2 references counted in its own ledger;")
+    assert "4096 bytes in 1 allocation, recorded in its own ledger and never released" in text
+    assert [(row["sort"], row["kind"], row["function"]) for row in report(record + reference, "--json")[1]["sites"]
+            ] == [("reference", "ledger", "grab"), ("allocation", "ledger", "fill")]
+
+
+run_here(a_reference_is_a_leak_of_no_size, what_a_reference_keeps_follows_it,
+         what_is_left_registered_is_named, a_drivers_own_ledger_is_named,
+         what_a_lost_object_keeps_alive_follows_it,
          suppressions_match_the_handed_to_frame_and_the_object_above, what_others_lost_is_shown_apart,
          each_holder_is_named, the_verdict_says_when_the_scan_did_not_run, each_doubt_is_counted_once)

@@ -4,6 +4,7 @@
 #define COMMON_FRAMES_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define VMLINUX "vmlinux"
@@ -14,6 +15,7 @@ struct module {
 	unsigned int number;
 	unsigned int nr_functions;
 	char *name;
+	bool in_driver;			/* it is one of a set that is watched as one driver */
 	struct module_file *file;	/* private to symbols.c */
 };
 

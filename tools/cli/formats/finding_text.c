@@ -26,9 +26,42 @@ void print_holder(const struct holder *holder)
 	}
 }
 
+static void print_registration(const struct finding *finding)
+{
+	printf("in ");
+	print_holder(&finding->object);
+	if (finding->callback.name) {
+		printf(", with the callback %s", finding->callback.name);
+		if (finding->callback.module)
+			printf(" [%s]", finding->callback.module);
+	}
+	if (finding->holder.kind) {
+		printf(", held by ");
+		print_holder(&finding->holder);
+	}
+}
+
+bool has_evidence(const struct finding *finding)
+{
+	return finding->evidence || finding->in_own_ledger;
+}
+
 /* Print a phrase that can follow "N allocations, ". There must be evidence. */
 void print_evidence(const struct finding *finding)
 {
+	if (finding->evidence == EVIDENCE_REGISTERED) {
+		print_registration(finding);
+		return;
+	}
+	if (finding->evidence == EVIDENCE_REFERENCE ||
+	    (finding->in_own_ledger && finding->sort == SORT_REFERENCE)) {
+		printf("taken and never put");
+		return;
+	}
+	if (finding->in_own_ledger) {
+		printf("recorded in its own ledger and never released");
+		return;
+	}
 	if (finding->evidence == EVIDENCE_LOST) {
 		printf(finding->under_id ? "lost: only lost memory points there" :
 					   "lost: nothing points there");

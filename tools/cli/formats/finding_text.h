@@ -6,6 +6,7 @@
 #include "report/finding.h"
 
 void print_holder(const struct holder *holder);
+bool has_evidence(const struct finding *finding);
 void print_evidence(const struct finding *finding);
 
 #endif /* FORMATS_FINDING_TEXT_H */

@@ -41,10 +41,13 @@ static void put_frames(yajl_gen json, const struct site *site)
 	yajl_gen_array_close(json);
 }
 
-static void put_holder(yajl_gen json, const struct holder *holder)
+static void put_holder(yajl_gen json, const char *key, const struct holder *holder)
 {
-	json_begin_map(json, "holder");
-	json_text_field(json, "kind", holder_kind_names[holder->kind]);
+	if (!holder->kind && !holder->name)
+		return;
+	json_begin_map(json, key);
+	if (holder->kind)
+		json_text_field(json, "kind", holder_kind_names[holder->kind]);
 	if (holder->name)
 		json_text_field(json, "name", holder->name);
 	if (holder->kind == HOLDER_SYMBOL)
@@ -63,8 +66,9 @@ static void put_finding(yajl_gen json, const struct finding *finding)
 		put_frame(json, finding->handed);
 		yajl_gen_map_close(json);
 	}
-	if (finding->holder.kind)
-		put_holder(json, &finding->holder);
+	put_holder(json, "holder", &finding->holder);
+	put_holder(json, "object", &finding->object);
+	put_holder(json, "callback", &finding->callback);
 	if (finding->under) {
 		json_begin_map(json, "under");
 		json_int_field(json, "id", finding->under->id);
@@ -73,12 +77,23 @@ static void put_finding(yajl_gen json, const struct finding *finding)
 	}
 }
 
+static void put_kind(yajl_gen json, const struct finding *finding)
+{
+	static const char * const sorts[NR_SORTS] = { "allocation", "reference", "registered" };
+
+	if (!finding->kind)
+		return;
+	json_text_field(json, "sort", sorts[finding->sort]);
+	json_text_field(json, "kind", finding->kind);
+}
+
 static void put_stack(yajl_gen json, const struct site *site)
 {
 	yajl_gen_map_open(json);
 	put_amount(json, site->live);
 	json_int_field(json, "id", site->id);
 	json_int_field(json, "oldest_ms", site->age_ms);
+	put_kind(json, &site->finding);
 	if (site->finding.evidence)
 		put_finding(json, &site->finding);
 	put_frames(json, site);
@@ -109,6 +124,7 @@ static void put_rows(yajl_gen json, const char *key, const GPtrArray *rows, cons
 		put_amount(json, row->live);
 		json_text_field(json, "class", row->class);
 		json_text_field(json, "allocator", row->allocator);
+		put_kind(json, &((const struct site *)row->sites->pdata[0])->finding);
 		put_frame(json, row->frame);
 		if (row->parent)
 			json_int_field(json, "kept_by", parent);
@@ -217,6 +233,12 @@ void report_print_json(const struct report *report)
 		put_incidents(json, report->incidents);
 	}
 	put_amount(json, report->held);
+	if (dump_has_evidence(&report->dump)) {
+		struct tally tally = tally_sites(report->sites);
+
+		json_int_field(json, "references", tally.of[SORT_REFERENCE].allocs);
+		json_int_field(json, "registered", tally.of[SORT_REGISTERED].allocs);
+	}
 	put_total(json, "direct", report->direct);
 	put_total(json, "cached", report->cached);
 	if (dump_has_evidence(&report->dump))

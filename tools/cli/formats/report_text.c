@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "formats/finding_text.h"
 #include "formats/report_text.h"
+#include "formats/tally_text.h"
 #include "system/symbols.h"
 
 #define MAX_ROWS	100
@@ -15,14 +16,23 @@
 #define CALLERS		3	/* frames to show beyond the driver's */
 #define OTHERS_FRAMES	12	/* of a stack that the driver is not on */
 
-/* The next call overwrites the result. */
-static const char *amount_of(struct amount amount)
+static void print_phrase(char *phrase)
 {
-	static char text[80];
+	fputs(phrase, stdout);
+	g_free(phrase);
+}
 
-	snprintf(text, sizeof(text), "%" PRIu64 " byte%s in %" PRIu64 " allocation%s", amount.bytes,
-		 plural(amount.bytes), amount.allocs, plural(amount.allocs));
-	return text;
+static void print_total(const GPtrArray *rows)
+{
+	struct tally tally = {};
+
+	for (unsigned int i = 0; i < rows->len; i++) {
+		const GPtrArray *sites = ((struct row *)rows->pdata[i])->sites;
+
+		for (unsigned int n = 0; n < sites->len; n++)
+			tally_add(&tally, sites->pdata[n]);
+	}
+	print_phrase(tally_phrase(&tally));
 }
 
 static const char *what_was_judged(const struct report *report)
@@ -41,27 +51,13 @@ static const char *what_was_judged(const struct report *report)
 	return others ? "only lost memory, its own and others'" : "only its own lost memory";
 }
 
-static void print_shares(const struct report *report)
-{
-	struct amount indirect = {
-		report->held.allocs - report->direct.allocs - report->by_others.allocs,
-		report->held.bytes - report->direct.bytes - report->by_others.bytes,
-	};
-
-	if (indirect.allocs)
-		printf(" (%" PRIu64 " bytes through kernel interfaces%s", indirect.bytes,
-		       report->by_others.allocs ? ", " : ")");
-	if (report->by_others.allocs)
-		printf("%s%" PRIu64 " bytes allocated by others)", indirect.allocs ? "" : " (",
-		       report->by_others.bytes);
-}
-
 static void print_verdict(const struct report *report)
 {
 	const char *module = report->dump.module;
 	const char *name = !module	       ? report->dump.depot :
 			   strcmp(module, "*") ? module :
 						 "the kernel";
+	struct tally tally = tally_sites(report->sites);
 
 	if (report->verdict == CLEAN) {
 		if (report->outcome == RAN)
@@ -74,19 +70,21 @@ static void print_verdict(const struct report *report)
 			printf(" of what it took while it was watched");
 	} else if (report->verdict == LEAKS) {
 		print_in(RED, "LEAKS");
-		printf(": %s leaked %s", name, amount_of(report->held));
+		printf(": %s ", name);
+		print_phrase(deed_phrase(&tally, "leaked ", "left "));
 	} else if (report->verdict == INCONCLUSIVE) {
 		print_in(YELLOW, "INCONCLUSIVE");
-		printf(": %s %s %s", name,
-		       report->only_lost    ? "seems to have lost" :
-		       report->stays_loaded ? "stays loaded, and holds" : "seems to have left",
-		       amount_of(report->held));
+		printf(": %s ", name);
+		print_phrase(deed_phrase(&tally,
+					 report->only_lost    ? "seems to have lost " :
+					 report->stays_loaded ? "stays loaded, and holds " :
+								"seems to have left ", "left "));
 	} else if (report->verdict == WAITING) {
 		printf("%s has not been loaded yet", name);
 	} else {
-		printf("%s holds %s", name, amount_of(report->held));
+		printf("%s ", name);
+		print_phrase(deed_phrase(&tally, "holds ", "left "));
 	}
-	print_shares(report);
 	printf("%s%s", options.since_mark ? " since the mark" : "",
 	       report->outcome == LOAD_FAILED ? ", in a load that failed" :
 	       report->outcome == COMMAND_FAILED ? ", but the command failed" : "");
@@ -126,13 +124,24 @@ void print_rows_heading(const char *first)
 		 "function");
 }
 
+static char *kind_of(const struct row *row)
+{
+	enum sort sort = ((const struct site *)row->sites->pdata[0])->finding.sort;
+
+	if (row->kind)
+		return g_strconcat(row->kind, sort == SORT_REFERENCE ? " reference" :
+					      sort == SORT_REGISTERED ? " left" : " record", NULL);
+	return strcmp(row->class, "direct") ? g_strjoin(" ", row->class, row->allocator, NULL) :
+					      g_strdup(row->allocator);
+}
+
 /* The caller has printed the first column. */
 void print_row(const struct row *row)
 {
-	g_autofree char *kind = strcmp(row->class, "direct") ?
-		g_strjoin(" ", row->class, row->allocator, NULL) : g_strdup(row->allocator);
+	g_autofree char *kind = kind_of(row);
 
 	printf(" %12" PRIu64 " %8" PRIu64 "  %-16s %s", row->live.bytes, row->live.allocs, kind,
+	       !strcmp(row->frame->text, UNKNOWN_STACK) && row->object.name ? row->object.name :
 	       source_of(row->frame).file ? row->frame->function->name : row->frame->text);
 	print_source(row->frame);
 }
@@ -165,22 +174,31 @@ static void print_site(const struct report *report, const struct row *row, const
 	const struct finding *finding = &site->finding;
 	bool has_driver = finding->by == BY_DRIVER &&
 			  !(finding->evidence && !g_strcmp0(report->dump.module, "*"));
+	struct tally tally = {};
 
-	printf(" %s", amount_of(site->live));
+	tally_add(&tally, site);
+	putchar(' ');
+	print_phrase(tally_phrase(&tally));
 	if (finding->by != BY_DRIVER)
 		printf(" by %s", finding->by == BY_COMMAND ? "the command" : "others");
-	if (finding->evidence) {
+	if (has_evidence(finding)) {
 		printf(", ");
 		print_evidence(finding);
 	}
 	putchar('\n');
-	print_frames(site, has_driver ? row->frame : NULL);
+	if (!finding->kind || strcmp(site->frames[0]->text, UNKNOWN_STACK))
+		print_frames(site, has_driver ? row->frame : NULL);
+	else if (finding->sort == SORT_REFERENCE)
+		puts("    (no stack: an inline call such as dev_hold() took one more in each load)");
 	if (finding->handed && !row->parent) {
 		puts("  last handed to:");
 		print_frame(finding->handed);
 	}
 	if (finding->under && !row->parent) {
-		printf("  %s was allocated at:\n", is_lost(site) ? "that lost memory" : "the holder");
+		printf("  %s at:\n",
+		       finding->sort == SORT_REGISTERED ? "its memory was allocated" :
+		       finding->under->finding.sort == SORT_REFERENCE ? "a reference to it was taken" :
+		       is_lost(site) ? "that lost memory was allocated" : "the holder was allocated");
 		print_frames(finding->under, NULL);
 	}
 }
@@ -242,8 +260,9 @@ static void print_unrelated(const struct report *report)
 {
 	unsigned int shown = MIN(report->unrelated_rows->len, MINOR_ROWS);
 
-	printf("\nNot counted, since nothing ties it to this run: others lost %s.\n",
-	       amount_of(report->unrelated));
+	printf("\nNot counted, since nothing ties it to this run: others lost ");
+	print_total(report->unrelated_rows);
+	puts(".");
 	for (unsigned int i = 0; i < shown; i++) {
 		const struct row *row = report->unrelated_rows->pdata[i];
 
@@ -295,9 +314,10 @@ static void print_cached(const struct report *report)
 	GArray *rounds = report->rounds && report->rounds->len > 1 ? report->rounds : NULL;
 	unsigned int i;
 
-	printf("Excused, since %s: %s.\n",
-	       report->only_lost ? "it is still in use" : "the kernel caches, shares or still uses it",
-	       amount_of(report->cached));
+	printf("Excused, since %s: ",
+	       report->only_lost ? "it is still in use" : "the kernel caches, shares or still uses it");
+	print_total(report->cached_rows);
+	puts(".");
 	if (rounds) {
 		g_qsort_with_data(rows, report->cached_rows->len, sizeof(*rows), fastest_first, rounds);
 		print_rows_heading("since round 1");
@@ -314,6 +334,8 @@ static void print_cached(const struct report *report)
 		print_row(rows[i]);
 		if (largest->finding.evidence && !report->only_lost) {
 			printf("%*s", rounds ? 37 : 27, "");
+			if (largest->finding.object.name)
+				printf("%s: ", largest->finding.object.name);
 			print_evidence(&largest->finding);
 			putchar('\n');
 		}
@@ -339,10 +361,14 @@ static void print_coverage(const struct report *report)
 	if (report->cached.allocs)
 		print_cached(report);
 	if (report->rows->len && !report->rounds && !options.ko &&
+	    strcmp(((struct row *)report->rows->pdata[0])->frame->text, UNKNOWN_STACK) &&
 	    !source_of(((struct row *)report->rows->pdata[0])->frame).file)
 		puts("For files and lines, give --ko a module file that has debug info.");
-	if (report->suppressed.allocs)
-		printf("Suppressed: %s.\n", amount_of(report->suppressed));
+	if (report->suppressed.allocs) {
+		printf("Suppressed: ");
+		print_phrase(tally_phrase(&report->suppressed_sorts));
+		puts(".");
+	}
 	for (unsigned int i = 0; i < report->suppressions->len; i++) {
 		const struct suppression *suppression = report->suppressions->pdata[i];
 

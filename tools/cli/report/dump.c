@@ -50,6 +50,7 @@ static unsigned int site_hash(const void *key)
 	const struct site *site = key;
 
 	return stack_hash(site) ^ g_direct_hash(site->finding.holder.name) ^
+	       g_direct_hash(site->finding.object.name) * 31 ^
 	       (site->finding.under ? stack_hash(site->finding.under) >> 1 : 0);
 }
 
@@ -60,6 +61,8 @@ static gboolean site_equal(const void *left, const void *right)
 
 	return a->class == b->class && a->allocator == b->allocator && same_stack(a, b) &&
 	       x->evidence == y->evidence && x->by == y->by && x->handed == y->handed &&
+	       x->kind == y->kind && same_holder(&x->object, &y->object) &&
+	       same_holder(&x->callback, &y->callback) &&
 	       same_holder(&x->holder, &y->holder) && same_stack(x->under, y->under);
 }
 
@@ -106,7 +109,9 @@ static void end_site(struct parser *parser)
 	struct site *site = parser->site;
 
 	if (!site->nr_frames)
-		site->frames[site->nr_frames++] = frame_from("(unknown stack)");
+		site->frames[site->nr_frames++] = frame_from(UNKNOWN_STACK);
+	if (!strcmp(site->allocator, "handle"))
+		finding_from_frames(&site->finding, site->frames, site->nr_frames);
 	g_ptr_array_add(parser->dump->parsed,
 			g_memdup2(site, sizeof(*site) + site->nr_frames * sizeof(*site->frames)));
 	site->class = NULL;

@@ -8,6 +8,8 @@
 
 #include "report/finding.h"
 
+#define UNKNOWN_STACK "(unknown stack)"
+
 struct amount {
 	uint64_t allocs, bytes;
 };

@@ -8,6 +8,7 @@ const char * const evidence_names[NR_EVIDENCE] = {
 	[EVIDENCE_NONE] = "none", [EVIDENCE_LOST] = "lost", [EVIDENCE_HELD] = "held",
 	[EVIDENCE_DANGLING] = "dangling", [EVIDENCE_HANDED_ON] = "handed_on",
 	[EVIDENCE_PROCESS] = "process", [EVIDENCE_VARIABLE] = "variable",
+	[EVIDENCE_REFERENCE] = "reference", [EVIDENCE_REGISTERED] = "registered",
 };
 
 const char * const party_names[NR_PARTIES] = {
@@ -65,6 +66,7 @@ static struct holder parse_holder(char *text)
 struct finding finding_parse(char *words)
 {
 	struct finding finding = {};
+	char *object = NULL;
 
 	while (words) {
 		char *value = strsep(&words, " ");
@@ -82,8 +84,37 @@ struct finding finding_parse(char *words)
 			finding.handed_id = number_or_zero(value);
 		else if (!strcmp(key, "holder"))
 			finding.holder = parse_holder(value);
+		else if (!strcmp(key, "callback"))
+			finding.callback = parse_holder(value);
+		else if (!strcmp(key, "kind"))
+			finding.kind = interned(value);
+		else if (!strcmp(key, "object"))
+			object = value;
 	}
+	if (finding.kind)
+		finding.sort = finding.evidence == EVIDENCE_REGISTERED ? SORT_REGISTERED : SORT_REFERENCE;
+	if (object && finding.sort == SORT_REGISTERED)
+		finding.object = parse_holder(object);
+	else if (object)
+		finding.object.name = interned(object);
 	return finding;
+}
+
+/* A handle that stands for an entry of the driver's own ledger is known only by its stack. */
+void finding_from_frames(struct finding *finding, struct frame * const *frames, unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr && !finding->kind; i++) {
+		const struct function *function = frames[i]->function;
+
+		if (strcmp(function->module->name, "sdepot"))
+			continue;
+		if (g_str_has_prefix(function->name, "sdepot_ref_get"))
+			finding->sort = SORT_REFERENCE;
+		else if (!g_str_has_prefix(function->name, "sdepot_record"))
+			continue;
+		finding->in_own_ledger = true;
+		finding->kind = g_intern_static_string(OWN_LEDGER);
+	}
 }
 
 bool same_holder(const struct holder *a, const struct holder *b)

@@ -15,8 +15,15 @@ enum evidence {
 	EVIDENCE_HANDED_ON,	/* its holders account for all its references */
 	EVIDENCE_PROCESS,	/* a process keeps it, as a part of a file that was removed */
 	EVIDENCE_VARIABLE,	/* other code keeps it for itself, in a static variable */
+	EVIDENCE_REFERENCE,	/* it is a reference, and was never put */
+	EVIDENCE_REGISTERED,	/* the kernel still had it when the driver went */
 	NR_EVIDENCE
 };
+
+/* What a site counts. */
+enum sort { SORT_ALLOCATION, SORT_REFERENCE, SORT_REGISTERED, NR_SORTS };
+
+#define OWN_LEDGER "ledger"	/* the kind of what a driver left in a ledger of its own */
 
 /* Who made the allocation. */
 enum party { BY_DRIVER, BY_COMMAND, BY_OTHERS, NR_PARTIES };
@@ -48,6 +55,10 @@ struct finding {
 	enum evidence evidence;
 	enum party by;
 	struct holder holder;
+	enum sort sort;
+	const char *kind;		/* interned, as "netdev" or "timer"; NULL for plain memory */
+	struct holder object, callback;	/* a reference's object has only a name, or nothing */
+	bool in_own_ledger;
 	uint32_t under_id, handed_id;	/* 0 for none */
 
 	/* These are set from the ids once the whole dump is read, and may be NULL. */
@@ -56,6 +67,7 @@ struct finding {
 };
 
 struct finding finding_parse(char *words);
+void finding_from_frames(struct finding *finding, struct frame * const *frames, unsigned int nr);
 bool same_holder(const struct holder *a, const struct holder *b);
 
 #endif /* REPORT_FINDING_H */

@@ -139,6 +139,7 @@ static void sort_sites(struct report *report)
 			g_ptr_array_add(is_lost(site) ? unrelated : cached, site);
 		} else if (suppresses(report->suppressions, site)) {
 			add_amount(&report->suppressed, site->live);
+			tally_add(&report->suppressed_sorts, site);
 		} else {
 			add_amount(&report->held, site->live);
 			if (!strcmp(site->class, "direct"))

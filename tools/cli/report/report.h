@@ -5,6 +5,7 @@
 
 #include "report/rows.h"
 #include "report/suppress.h"
+#include "report/tally.h"
 #include "system/incidents.h"
 
 /* The words of the file "verdict". The first three come after an unload or a scan. */
@@ -29,6 +30,7 @@ struct report {
 	GPtrArray *sites;	/* those that are live, and neither cached nor suppressed */
 	GPtrArray *rows;	/* of @sites */
 	struct amount held, suppressed;
+	struct tally suppressed_sorts;
 	struct amount direct, by_others;	/* parts of @held */
 	struct amount cached, unrelated;	/* excused; lost by others, with no tie to the run */
 	GPtrArray *cached_rows, *unrelated_rows;

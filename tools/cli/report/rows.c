@@ -19,7 +19,7 @@ static const struct frame *blamed_frame(const struct dump *dump, const struct si
 	for (unsigned int i = 0; dump->module && i < site->nr_frames; i++) {
 		const char *module = site->frames[i]->function->module->name;
 
-		if (!strcmp(module, dump->module))
+		if (site->frames[i]->function->module->in_driver || !strcmp(module, dump->module))
 			return site->frames[i];
 		if (!alike && same_name(module, dump->module))
 			alike = site->frames[i];
@@ -37,7 +37,7 @@ gboolean row_equal(const void *left, const void *right)
 	const struct row *a = left, *b = right;
 
 	return a->frame == b->frame && a->class == b->class && a->allocator == b->allocator &&
-	       a->parent == b->parent;
+	       a->parent == b->parent && a->kind == b->kind && same_holder(&a->object, &b->object);
 }
 
 static unsigned int root_hash(const void *root)
@@ -69,13 +69,20 @@ static int compare_sites(const void *a, const void *b)
 			    (*(struct site *const *)b)->live.bytes);
 }
 
+static enum sort sort_of(const struct row *row)
+{
+	return ((const struct site *)row->sites->pdata[0])->finding.sort;
+}
+
 static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
 	const struct row *top_a = a->parent ?: a, *top_b = b->parent ?: b;
 
+	/* Registrations and references have no size, and must not be lost among small rows. */
 	if (top_a != top_b)
-		return larger_first(top_a->group_bytes, top_b->group_bytes) ?:
+		return larger_first(sort_of(top_a), sort_of(top_b)) ?:
+		       larger_first(top_a->group_bytes, top_b->group_bytes) ?:
 		       larger_first(top_b->number, top_a->number);
 	return !!a->parent - !!b->parent ?: larger_first(a->live.bytes, b->live.bytes);
 }
@@ -83,9 +90,13 @@ static int compare_rows(const void *left, const void *right)
 static struct row *add_site(GPtrArray *rows, GHashTable *seen, const struct frame *frame,
 			    struct site *site, struct row *parent)
 {
-	struct row key = { frame, site->class, site->allocator, parent, .number = rows->len };
-	struct row *row = g_hash_table_lookup(seen, &key);
+	struct row key = { frame, site->class, site->allocator, parent, site->finding.kind,
+			   .number = rows->len };
+	struct row *row;
 
+	if (site->finding.sort == SORT_REGISTERED)
+		key.object = site->finding.object;
+	row = g_hash_table_lookup(seen, &key);
 	if (!row) {
 		row = g_memdup2(&key, sizeof(key));
 		row->sites = g_ptr_array_new();
@@ -124,7 +135,7 @@ static GPtrArray *make_rows(const struct dump *dump, const GPtrArray *sites, boo
 		if (!site->live.allocs || is_under_lost(site))
 			continue;
 		row = add_site(rows, seen, blamed_frame(dump, site), site, NULL);
-		if (grouped && is_lost(site))
+		if (grouped && (is_lost(site) || site->finding.evidence == EVIDENCE_REFERENCE))
 			g_hash_table_insert(roots, g_memdup2(&root, sizeof(root)), row);
 	}
 	for (unsigned int i = 0; i < sites->len; i++) {

@@ -10,6 +10,8 @@ struct row {
 	const struct frame *frame;
 	const char *class, *allocator;
 	struct row *parent;	/* the lost objects that alone keep these alive, or NULL */
+	const char *kind;	/* of its references or registrations, or NULL */
+	struct holder object;	/* what was left registered */
 	struct amount live;
 	uint64_t group_bytes;	/* with those of the rows whose parent this is */
 	unsigned int number;	/* in the order of creation, to break ties */
