@@ -18,10 +18,10 @@ tools: ## build the command, tools/sdepot
 demo: python3 ## boot a stock kernel and show sdepot at work
 	@$(RUN) demo
 
-shell: python3 ## open a guest with the modules loaded (KERNEL=6.1, 6.12 or 6.12-rt)
+shell: python3 ## open a guest with the modules loaded (KERNEL=6.1, 6.12, 6.12-rt or 7.3)
 	@$(RUN) --shell $(KERNEL)
 
-test: python3 ## KUnit in UML, then guest tests on stock 6.1, 6.12 and 6.12-rt
+test: python3 ## KUnit in UML, then guest tests on stock 6.1, 6.12, 6.12-rt and 7.3
 	@$(RUN) test
 
 test-viewers: python3 ## read real recordings with TraceEvent and the Firefox Profiler
@@ -45,7 +45,7 @@ mutants: python3 ## put leaks into Debian's drivers, and count those found (KERN
 bench: python3 ## measure sdepot beside the kernel's own tools
 	@$(RUN) bench
 
-lint: python3 ## checkpatch, sparse, W=1, kernel-doc, shellcheck, flake8 and mypy
+lint: python3 ## checkpatch, sparse, W=1, kernel-doc, shellcheck, flake8, mypy, and the check that calls run one way
 	@$(RUN) lint
 
 docs: python3 ## build the manual in build/manual

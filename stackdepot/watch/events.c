@@ -55,11 +55,13 @@ static void record(void *data, unsigned long *frames, unsigned int nr)
 	}
 }
 
-void __event_alloc(const struct allocation *new)
+void __event_alloc(unsigned long key, size_t size, enum allocator allocator, bool may_repeat,
+		   const struct open_call *call)
 {
+	struct allocation new = { key, size, allocator, may_repeat, call };
 	struct watch *watch;
 
-	if (likely(sdepot_with_stack(0, record, (void *)new)))
+	if (likely(sdepot_with_stack(0, record, &new)))
 		return;
 	rcu_read_lock_sched_notrace();
 	for_each_active_watch(watch)

@@ -32,18 +32,24 @@ static __always_inline bool event_may_be_recorded(void)
 	return may;
 }
 
-void __event_alloc(const struct allocation *allocation);
+void __event_alloc(unsigned long key, size_t size, enum allocator allocator, bool may_repeat,
+		   const struct open_call *call);
 void event_reuse(unsigned long key);
 
-/* A macro, so that the rest of the struct allocation is filled in only if it is needed. */
-#define event_alloc(key_, ...) do {						\
-	unsigned long __key = (key_);						\
-										\
-	if (event_may_be_recorded())						\
-		__event_alloc(&(struct allocation){ __key, __VA_ARGS__ });	\
-	else if (unlikely(may_be_live(first_of(__key))) &&			\
-		 !((struct allocation){ __key, __VA_ARGS__ }).may_repeat)	\
-		event_reuse(__key);						\
+/* It takes the members of a struct allocation, and evaluates all but the key only if it must. */
+#define event_alloc(key_, ...) do {							\
+	unsigned long __key = (key_);							\
+	bool __record = event_may_be_recorded();					\
+											\
+	if (unlikely(__record || may_be_live(first_of(__key)))) {			\
+		const struct allocation __new = { __key, __VA_ARGS__ };			\
+											\
+		if (__record)								\
+			__event_alloc(__key, __new.size, __new.allocator,		\
+				      __new.may_repeat, __new.call);			\
+		else if (!__new.may_repeat)						\
+			event_reuse(__key);						\
+	}										\
 } while (0)
 
 static __always_inline void event_alloc_pages(const struct page *page, unsigned int order,

@@ -17,7 +17,7 @@ extern atomic_t live_counts[1 << LIVE_BITS];
 
 static __always_inline atomic_t *live_count(unsigned long key)
 {
-	return &live_counts[hash_long(key & ~KEY_KINDS, LIVE_BITS)];
+	return &live_counts[hash_32(key & ~KEY_KINDS, LIVE_BITS)];
 }
 
 /* A page is asked for as a block of order 0. */

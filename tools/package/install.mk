@@ -36,8 +36,8 @@ deb: ## build the Debian packages sdepot and sdepot-dkms, in build/deb
 	rm -rf build/deb
 	mkdir -p build/deb/sdepot
 	tar -c --exclude='*.o' --exclude='*.ko' --exclude='*.mod*' --exclude='.*.cmd' \
-		--exclude=modules.order --exclude=tools/sdepot \
-		.version COPYING README.md Kbuild Makefile Documentation include stackdepot tools | \
+		--exclude=features.h --exclude=modules.order --exclude=tools/sdepot \
+		.version COPYING CHANGELOG.md README.md Kbuild Makefile Documentation include stackdepot tools | \
 		tar -x -C build/deb/sdepot
 	cp -r tools/package/debian build/deb/sdepot
 	printf 'sdepot (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' $(VERSION) \

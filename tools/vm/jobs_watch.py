@@ -88,7 +88,8 @@ def costs(kernel: str, peer: str = "") -> Guest:
 
 
 JOBS = [
-    *(Job(f"watch-{k}", group(k, STOCK), Guest(k, "watch.sh")) for k in STOCK + FURTHER + BUILT),
+    *(Job(f"watch-{k}", group(k, STOCK), Guest(k, "watch.sh", cmdline="cma=32M"))
+      for k in STOCK + FURTHER + BUILT),
     *(Job(f"packets-{k}", group(k), packets(k)) for k in STOCK + FURTHER + BUILT),
     *(Job(f"borrowing-{k}", group(k), borrowing(k), ("inotify-tools",)) for k in (*STOCK, "7.2")),
 

@@ -8,7 +8,7 @@ modules=/sys/module/sdepot_watch/parameters/modules
 
 reports_the_planted_leaks() {
 	planted
-	[ "$(wc -l </tmp/planted)" = 30 ]
+	[ "$(wc -l </tmp/planted)" = 31 ]
 	[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
 	sites leaky leaky | grep -v ' cached ' | sed s/cleanup_module/leak_in_exit/\;s/init_module/leak_in_init/ |
 		sort | diff /tmp/planted -
@@ -170,7 +170,36 @@ the_graph_tracer_spoils_no_stack() {
 	lacks return_to_handler "$D/watch.leaky/allocs"
 }
 
+cma_free() {
+	awk '$1 == "CmaFree:" { print $2 }' /proc/meminfo
+}
+
+coherent_memory_came_from_cma() {
+	[ $((cma_before - $(cma_free))) -ge 1024 ]
+}
+
+# A leak that is held takes seconds to settle. A slow machine may need another try to get in.
+stopping_a_watch_holds_up_no_load() {
+	local state
+	for _ in 1 2 3; do
+		param sdepot_watch modules leaky
+		load leaky
+		rmmod leaky
+		param sdepot_watch modules '' &
+		usleep 100000
+		load visitor_a
+		state=$(stat_of watch.leaky state)
+		wait $!
+		rmmod visitor_a
+		[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
+		param sdepot_watch clear leaky
+		[ "$state" != 2 ] || return 0
+	done
+	false
+}
+
 ip link set lo up
+cma_before=$(cma_free)
 load sdepot
 load sdepot_watch modules=leaky,tidy
 load leaky
@@ -179,6 +208,9 @@ if [ -e /sys/kernel/debug/kmemleak ]; then
 fi
 rmmod leaky
 check reports_the_planted_leaks
+if [ "${cma_before:-0}" -gt 0 ]; then
+	check coherent_memory_came_from_cma
+fi
 check a_callback_that_jumped_away_keeps_its_place
 check awkward_frees_net_to_zero
 check names_survive_another_module_at_the_address
@@ -186,6 +218,7 @@ check allocs_are_largest_first
 check names_are_taken_as_typed
 check results_stay_until_cleared
 check nothing_is_attached_when_nothing_is_watched
+check stopping_a_watch_holds_up_no_load
 check a_loaded_module_and_a_mark
 check the_whole_kernel_leaves_a_driver_its_own
 if [ -e /sys/bus/acpi/devices/PNP0C0F:00 ]; then

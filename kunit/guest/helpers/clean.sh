@@ -53,7 +53,7 @@ gives_no_leak() {
 # all_are_clean MODULE...: each needs a function use_MODULE.
 all_are_clean() {
 	ip link set lo up
-	if [ -e $STRESS ]; then
+	if [ -e "$STRESS" ]; then
 		start_stress
 	fi
 	load sdepot

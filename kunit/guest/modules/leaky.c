@@ -174,6 +174,19 @@ static void leak_dma_blocks(void)
 	planted(direct, dma, 2, 2 * 96);
 }
 
+/* The first comes from CMA where there is any. On arm64 the second comes from an atomic pool. */
+static void leak_coherent(void)
+{
+	struct device *dev = root_device_register(KBUILD_MODNAME);
+	dma_addr_t dma;
+
+	WARN_ON(dma_coerce_mask_and_coherent(dev, DMA_BIT_MASK(64)));
+	lose(dma_alloc_coherent(dev, SZ_1M, &dma, GFP_KERNEL));
+	lose(dma_alloc_coherent(dev, SZ_4K, &dma, GFP_ATOMIC));
+	root_device_unregister(dev);
+	planted(direct, dma, 2, SZ_1M + SZ_4K);
+}
+
 static void leak_kernel_object(void)
 {
 	lose(mempool_create_kmalloc_pool(1, 72));
@@ -284,7 +297,7 @@ static void (*routes[])(void) = {
 	leak_kmalloc, leak_large, leak_strings, leak_from_cache, leak_bulk, leak_grown_in_place,
 	leak_moved, leak_devm, leak_skb, leak_kvmalloc_small, leak_pages, leak_exact_pages,
 	leak_split_pages, leak_bulk_pages, leak_vmalloc, leak_kvmalloc_huge, leak_percpu,
-	leak_dma_blocks, leak_kernel_object, leak_trees, make_tail_calls,
+	leak_dma_blocks, leak_coherent, leak_kernel_object, leak_trees, make_tail_calls,
 };
 
 static int __init leak_in_init(void)
