@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 TOP := ../..
 OUT := $(TOP)/build/cli
-LIBS := glib-2.0 libkmod libdw libprotobuf-c yajl zlib
+LIBS := glib-2.0 libkmod libdw libprotobuf-c libzstd yajl zlib
 PACKAGES := pkg-config libglib2.0-dev libkmod-dev libdw-dev libprotobuf-c-dev protobuf-c-compiler \
-	libyajl-dev zlib1g-dev
+	libyajl-dev libzstd-dev zlib1g-dev
 # Calls run one way: commands, formats, report, system, common.
 OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard *.c */*.c)) $(OUT)/profile.pb-c.o
 
