@@ -46,7 +46,7 @@ static void last_possible_id_round_trips(struct kunit *test)
 		KUNIT_ASSERT_TRUE(test, !id || id_names(depot, id, stack));
 		last = max(last, id);
 	}
-	KUNIT_EXPECT_EQ(test, last, depot->table.ids.nr_slots - 1);
+	KUNIT_EXPECT_EQ(test, last, depot->table.ids.partitions->nr_slots - 1);
 }
 
 static void budgets_are_used_and_never_exceeded(struct kunit *test)
@@ -64,8 +64,7 @@ static void budgets_are_used_and_never_exceeded(struct kunit *test)
 			KUNIT_ASSERT_LE(test, stats_of(depot).bytes, budgets[i]);
 		KUNIT_EXPECT_GT(test, n, 400);
 		/* The first failure comes within one step of the room that names need. */
-		KUNIT_EXPECT_GT(test, stats_of(depot).bytes,
-				budgets[i] / 8 * 7 - sizeof(struct sdepot_chunk));
+		KUNIT_EXPECT_GT(test, stats_of(depot).bytes, budgets[i] / 8 * 7 - SZ_16K);
 	}
 }
 
@@ -89,8 +88,7 @@ static void expect_packed_depot_fills(struct kunit *test, size_t budget, unsigne
 		if (!(n % (budget / 1024)))
 			sdepot_pack(depot);
 	}
-	KUNIT_EXPECT_GT_MSG(test, stats_of(depot).bytes,
-			    budget / 8 * 7 - sizeof(struct sdepot_chunk), "depth %u", depth);
+	KUNIT_EXPECT_GT_MSG(test, stats_of(depot).bytes, budget / 8 * 7 - SZ_16K, "depth %u", depth);
 	KUNIT_EXPECT_EQ(test, stats_of(depot).stacks, n);
 
 	sdepot_for_each(id, &iter, depot) {
@@ -200,7 +198,7 @@ static void expect_bytes_are_pages(struct kunit *test, unsigned int nr_depots, u
 
 static void bytes_are_the_pages_of_a_large_depot(struct kunit *test)
 {
-	expect_bytes_are_pages(test, 1, 200000);
+	expect_bytes_are_pages(test, 1, 600000);
 }
 
 static void bytes_are_the_pages_of_empty_depots(struct kunit *test)

@@ -66,8 +66,9 @@ static void stuck_lock_costs_only_a_duplicate(struct kunit *test)
 	struct sdepot *depot = test_depot(test, 0);
 	struct test_stack old = colliding_stack(depot, 1), new = colliding_stack(depot, 2);
 	sdepot_id_t old_id = save_stack(depot, old, 0), new_id;
-	struct sdepot_bucket *bucket = sdepot_bucket_for(
-		&depot->table, sdepot_hash(&depot->table.seed, new.frames, NULL, 4));
+	u32 hash = sdepot_hash(&depot->table.seed, new.frames, NULL, 4);
+	struct sdepot_bucket *bucket =
+		sdepot_bucket_for(sdepot_partition(&depot->table.ids, hash), hash);
 
 	atomic_or(SDEPOT_BUCKET_LOCKED, &bucket->word);
 	KUNIT_EXPECT_EQ(test, save_stack(depot, old, 0), old_id);

@@ -235,7 +235,7 @@ static void packed_corpus_reads_the_same_and_stays_small(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, sdepot_save(depot, stack->frames, stack->nr, 0), ids[i]);
 	}
 	KUNIT_EXPECT_EQ(test, stats_of(depot).bytes, bytes);
-	KUNIT_EXPECT_LE(test, bytes, 42 * corpus->nr_stacks);
+	KUNIT_EXPECT_LE(test, bytes, 33 * corpus->nr_stacks);
 	sdepot_snprint(depot, cut, text, SZ_4K);
 	KUNIT_EXPECT_NOT_NULL(test, strstr(text, "(truncated)"));
 }
@@ -246,8 +246,10 @@ static void block_that_would_not_shrink_is_left_alone(struct kunit *test)
 	struct sdepot_block *first = sdepot_block(&depot->table.store, 0);
 	u32 n;
 
+	/* No two of these end in the same two frames. */
 	for (n = 0; rcu_access_pointer(depot->table.store.open) == first; n++)
-		save_stack(depot, unique_stack(n), GFP_KERNEL);
+		save_stack(depot, (struct test_stack){ 8, { [6] = n / 100, [7] = n % 100 } },
+			   GFP_KERNEL);
 	KUNIT_EXPECT_EQ(test, sdepot_pack(depot), 0);
 	KUNIT_EXPECT_PTR_EQ(test, sdepot_block(&depot->table.store, 0), first);
 }

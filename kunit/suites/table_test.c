@@ -25,7 +25,7 @@ static void round_trip(struct kunit *test, const char *name, unsigned int nr_sta
 	}
 	KUNIT_EXPECT_EQ(test, stats_of(depot).stacks, nr_stacks);
 	if (nr_stacks > 50000)
-		KUNIT_EXPECT_LE(test, stats_of(depot).bytes, 55 * nr_stacks);
+		KUNIT_EXPECT_LE(test, stats_of(depot).bytes, 48 * nr_stacks);
 }
 
 static void alloc_corpus_round_trips(struct kunit *test)
@@ -89,7 +89,8 @@ static void equal_hashes_get_distinct_ids(struct kunit *test)
 				hash_of(depot, colliding_stack(depot, 0)));
 		ids[n] = save_stack(depot, colliding_stack(depot, n), GFP_KERNEL);
 	}
-	KUNIT_EXPECT_GT(test, depot->table.nr_buckets, 2 * SDEPOT_CHUNK_SLOTS);
+	KUNIT_EXPECT_GT(test, sdepot_partition(&depot->table.ids, ids[0])->nr_buckets,
+			2 * SDEPOT_CHUNK_BUCKETS);
 	for (n = 0; n < 1500; n++) {
 		KUNIT_ASSERT_TRUE(test, id_names(depot, ids[n], colliding_stack(depot, n)));
 		KUNIT_ASSERT_EQ(test, save_stack(depot, colliding_stack(depot, n), 0), ids[n]);
@@ -104,19 +105,18 @@ static void every_bit_of_every_frame_counts(struct kunit *test)
 
 	for (nr = 1; nr <= TEST_DEPTH; nr++) {
 		struct test_stack stack = nth_stack(12), other;
-		u32 place;
+		struct sdepot_stack stored;
+		sdepot_id_t id;
 
 		stack.nr = nr;
-		place = sdepot_slot(&depot->table.ids, save_stack(depot, stack, GFP_KERNEL))->place;
-		KUNIT_ASSERT_TRUE(test,
-				  sdepot_store_equal(&depot->table.store, place, stack.frames, nr));
+		id = save_stack(depot, stack, GFP_KERNEL);
+		stored = sdepot_stack_in(&depot->table, sdepot_slot(&depot->table.ids, id));
+		KUNIT_ASSERT_TRUE(test, sdepot_stack_equal(stored, stack.frames, nr));
 		for (i = 0; i < nr; i++) {
 			for (bit = 0; bit < BITS_PER_LONG; bit++) {
 				other = stack;
 				other.frames[i] ^= BIT(bit);
-				KUNIT_ASSERT_FALSE(test,
-						   sdepot_store_equal(&depot->table.store, place,
-								      other.frames, nr));
+				KUNIT_ASSERT_FALSE(test, sdepot_stack_equal(stored, other.frames, nr));
 				same_hash += hash_of(depot, other) == hash_of(depot, stack);
 			}
 		}
@@ -142,8 +142,8 @@ static void many_stacks_fit_in_short_chains(struct kunit *test)
 {
 	struct sdepot *depot = test_depot(test, SZ_1G);
 	const struct sdepot_table *table = &depot->table;
-	unsigned int longest = 0, len, n;
-	sdepot_id_t id;
+	unsigned int longest = 0, buckets = 0, len, seq, n;
+	const struct sdepot_partition *p;
 
 	KUNIT_ASSERT_EQ(test, save_range(depot, 0, test_many, GFP_KERNEL), 0);
 	for (n = 0; n < test_many; n++, cond_resched())
@@ -152,15 +152,44 @@ static void many_stacks_fit_in_short_chains(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, n, test_many);
 	KUNIT_EXPECT_EQ(test, stats_of(depot).stacks, test_many);
 
-	KUNIT_EXPECT_GE(test, table->nr_buckets, test_many);
-	for (n = 0; n < table->nr_buckets; n++) {
-		id = sdepot_bucket_head(sdepot_bucket(table, n));
-		for (len = 0; id; len++)
-			id = sdepot_slot(&table->ids, id)->link & table->ids.mask;
-		longest = max(longest, len);
+	sdepot_for_each_partition(p, &table->ids) {
+		for (n = 0; n < p->nr_buckets; n++) {
+			seq = sdepot_bucket_head(sdepot_bucket(p, n)) & table->seq_mask;
+			for (len = 0; seq; len++)
+				seq = *sdepot_link(p, seq) & table->seq_mask;
+			longest = max(longest, len);
+		}
+		buckets += p->nr_buckets;
 	}
-	KUNIT_EXPECT_LE(test, longest, 24);
+	KUNIT_EXPECT_GE(test, buckets, test_many / 2);
+	KUNIT_EXPECT_LE(test, longest, 32);
 	kunit_info(test, "%u stacks in %llu bytes", test_many, stats_of(depot).bytes);
+}
+
+static void partition_grows_alone_and_ids_name_it(struct kunit *test)
+{
+	struct sdepot *depot = test_depot(test, 0);
+	const struct sdepot_ids *ids = &depot->table.ids;
+	const struct sdepot_partition *chosen = sdepot_partition(ids, 5), *p;
+	u32 saved = 0, n;
+
+	/* Enough to outgrow its first directory. */
+	for (n = 0; saved < 12000; n++, cond_resched()) {
+		sdepot_id_t id;
+
+		if (sdepot_partition(ids, hash_of(depot, nth_stack(n))) != chosen)
+			continue;
+		id = save_stack(depot, nth_stack(n), GFP_KERNEL);
+		saved++;
+		KUNIT_ASSERT_EQ(test, id % SDEPOT_MAX_PARTITIONS, 5);
+		KUNIT_ASSERT_LT(test, id / SDEPOT_MAX_PARTITIONS, saved + 2 * SDEPOT_CHUNK_SLOTS);
+		KUNIT_ASSERT_TRUE(test, id_names(depot, id, nth_stack(n)));
+	}
+	KUNIT_EXPECT_NOT_NULL(test, chosen->outgrown[0]);
+	sdepot_for_each_partition(p, ids) {
+		KUNIT_EXPECT_EQ(test, p->nr_slots > SDEPOT_CHUNK_SLOTS, p == chosen);
+		KUNIT_EXPECT_EQ(test, p->nr_buckets > SDEPOT_CHUNK_BUCKETS, p == chosen);
+	}
 }
 
 static struct kunit_case cases[] = {
@@ -171,6 +200,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(every_bit_of_every_frame_counts),
 	KUNIT_CASE(addresses_that_never_repeat_fit),
 	KUNIT_CASE(many_stacks_fit_in_short_chains),
+	KUNIT_CASE(partition_grows_alone_and_ids_name_it),
 	{}
 };
 

@@ -4,7 +4,7 @@
 #include <linux/export.h>
 #include <linux/slab.h>
 
-#include "depot.h"
+#include "memo.h"
 #include "reserve.h"
 
 struct sdepot *sdepot_alloc(size_t max_bytes)
@@ -17,6 +17,7 @@ struct sdepot *sdepot_alloc(size_t max_bytes)
 	depot->budget = budget;
 	mutex_init(&depot->refill_lock);
 	mutex_init(&depot->rewrite_lock);
+	sdepot_void_memos(depot);
 	depot->kept.budget = &depot->budget;
 	depot->kept.lock = &depot->rewrite_lock;
 	if (sdepot_table_init(&depot->table, &depot->budget, &depot->refill_lock,
@@ -31,12 +32,11 @@ struct sdepot *sdepot_alloc(size_t max_bytes)
 /* No refill may be pending. */
 void sdepot_free(struct sdepot *depot)
 {
-	struct sdepot_block *block;
-	u32 n;
+	struct sdepot_addrs *addrs;
 
 	mutex_lock(&depot->rewrite_lock);
-	sdepot_for_each_block(block, n, &depot->table.store)
-		sdepot_kept_drop(&depot->kept, block);
+	sdepot_for_each_addrs(addrs, &depot->table.store)
+		sdepot_kept_drop(&depot->kept, addrs);
 	mutex_unlock(&depot->rewrite_lock);
 	sdepot_table_free(&depot->table);
 	kvfree(depot);

@@ -24,10 +24,11 @@ enum sdepot_counter {
 
 struct sdepot {
 	struct sdepot_table table;
+	u32 stamp;	/* of valid memos; changes under the rewrite lock */
 	struct sdepot_budget budget;
 	atomic_long_t counters[SDEPOT_NR_COUNTERS];
 
-	/* Never held across an allocation, so a save from within reclaim can take it. */
+	/* The store grows under this. As for a partition's lock, its holder never allocates. */
 	struct mutex refill_lock;
 	struct irq_work refill_kick;
 	struct work_struct refill_work;

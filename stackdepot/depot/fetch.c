@@ -6,11 +6,11 @@
 
 #include "depot.h"
 
-#define ONE(i)			(frames[i] = block->addr[index[i]])
+#define ONE(i)			(frames[i] = addrs->addr[index[i]])
 #define COPY(i, j, k, l)	(ONE(i), ONE(j), ONE(k), ONE(l), true)
 #define COPY_FROM(i)		((void)COPY(i, (i) + 1, (i) + 2, (i) + 3))
 
-static __always_inline void copy_run(unsigned long *frames, const struct sdepot_block *block,
+static __always_inline void copy_run(unsigned long *frames, const struct sdepot_addrs *addrs,
 				     const u16 *index, size_t nr)
 {
 	sdepot_by_fours(nr, COPY);
@@ -21,19 +21,19 @@ static __always_inline size_t copy_stack(unsigned long *frames, struct sdepot_st
 {
 	size_t nr = min_t(size_t, stack.record->nr, max);
 	size_t own = stack.record->nr - stack.record->shared;
-	const struct sdepot_block *block = stack.block;
+	const struct sdepot_addrs *addrs = stack.addrs;
 	const u16 *index = stack.record->index;
 
 	if (unlikely(nr > own)) {
-		copy_run(frames + own, block, index - index[own], nr - own);
-		copy_run(frames, block, index, own);
+		copy_run(frames + own, addrs, index - index[own], nr - own);
+		copy_run(frames, addrs, index, own);
 	} else if (likely(nr >= 4 && nr <= 12)) {
 		/* Most stacks. Three overlapping copies cost less than a loop's branch. */
 		COPY_FROM(0);
 		COPY_FROM(nr / 2 - 2);
 		COPY_FROM(nr - 4);
 	} else {
-		copy_run(frames, block, index, nr);
+		copy_run(frames, addrs, index, nr);
 	}
 	return nr;
 }
@@ -78,7 +78,7 @@ void sdepot_iter_start(struct sdepot_iter *iter, struct sdepot *depot)
 {
 	iter->depot = depot;
 	iter->next = 0;
-	iter->end = IS_ERR_OR_NULL(depot) ? 0 : sdepot_ids_nr_slots(&depot->table.ids);
+	iter->end = IS_ERR_OR_NULL(depot) ? 0 : sdepot_ids_end(&depot->table.ids);
 }
 EXPORT_SYMBOL_GPL(sdepot_iter_start);
 
@@ -97,8 +97,7 @@ sdepot_id_t sdepot_iter_next(struct sdepot_iter *iter)
 		const struct sdepot_ids *ids = &iter->depot->table.ids;
 
 		rcu_read_lock_sched_notrace();
-		if (iter->next < sdepot_ids_nr_slots(ids))
-			id = sdepot_ids_at(ids, iter->next);
+		id = sdepot_ids_at(ids, iter->next);
 		rcu_read_unlock_sched_notrace();
 	}
 	return id;

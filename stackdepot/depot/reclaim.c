@@ -2,10 +2,10 @@
 /* Giving memory back: a pass evicts the unused stacks, shrinks the table and packs the rest. */
 #include <linux/err.h>
 #include <linux/export.h>
-#include <linux/minmax.h>
 #include <linux/sched.h>
 
 #include "compact.h"
+#include "memo.h"
 #include "reclaim.h"
 
 /* A pass visits every stack, so run one only if it can evict or pack 1/32 of them. */
@@ -24,18 +24,19 @@ unsigned long sdepot_reclaimable(const struct sdepot *depot)
 
 static bool evict_unused(struct sdepot_table *table)
 {
-	u32 end = sdepot_ids_nr_slots(&table->ids), n;
+	u32 end = sdepot_ids_end(&table->ids), n;
 	bool any = false;
 
 	for (n = 0; n < end; n++) {
-		const struct sdepot_slot *slot = sdepot_slot(&table->ids, n);
+		const struct sdepot_slot *slot = sdepot_slot_if_any(&table->ids, n);
 
-		if ((atomic_read_acquire(&slot->state) & table->ids.mask) == SDEPOT_UNUSED &&
+		if (slot && (atomic_read_acquire(&slot->state) & table->ids.mask) == SDEPOT_UNUSED &&
 		    sdepot_table_evict(table, n)) {
 			struct sdepot_stack stack = sdepot_stack_in(table, slot);
 
 			stack.block->garbage +=
 				sdepot_record_len(stack.record->nr, 0) * sizeof(u16);
+			stack.addrs->evicted = true;
 			any = true;
 		}
 		if (!(n % 64))
@@ -44,36 +45,32 @@ static bool evict_unused(struct sdepot_table *table)
 	return any;
 }
 
-/* Only a sealed block can give its garbage back, so seal the open one if it has much. */
+/*
+ * Only what takes no more writes can give its garbage back. So replace the open block if it has
+ * much, and its address table too if that is mostly dead.
+ */
 static void renew_open_block(struct sdepot *depot, gfp_t gfp)
 {
 	struct sdepot_store *store = &depot->table.store;
 	const struct sdepot_block *open = rcu_dereference_raw(store->open);
-	size_t size = min_t(size_t, open->size, SDEPOT_BLOCK_FIRST);
-	void *mem;
+	bool dead_addrs = sdepot_addrs_live(open->addrs) < sdepot_addrs_count(open->addrs) / 2;
+	struct sdepot_growth growth;
+	bool added = false;
 
-	/* The addresses can take four times as much as the records that use them. */
-	if (open->garbage * 8 <= sdepot_block_used(open))
+	if (!dead_addrs && open->garbage * 8 <= sdepot_block_used(open))
 		return;
-	mem = sdepot_budget_zalloc(&depot->budget, size, gfp);
-	if (!mem)
+	sdepot_store_plan_renewal(store, &growth, dead_addrs);
+	if (!sdepot_growth_charge(&depot->budget, &growth))
 		return;
-	mutex_lock(&depot->refill_lock);
-	if (!sdepot_store_extend(store, mem, size, true))
-		sdepot_budget_free(&depot->budget, mem, size);
-	mutex_unlock(&depot->refill_lock);
-}
-
-static void shrink_table(struct sdepot *depot)
-{
-	struct sdepot_table *table = &depot->table;
-	u32 keep;
-
-	mutex_lock(&depot->refill_lock);
-	keep = sdepot_ids_recycle(&table->ids);
-	sdepot_table_resize(table, keep);
-	sdepot_ids_trim(&table->ids, keep, &depot->budget);
-	mutex_unlock(&depot->refill_lock);
+	if (sdepot_growth_alloc(&growth, gfp)) {
+		mutex_lock(&depot->refill_lock);
+		added = sdepot_store_extend(store, &growth, true);
+		mutex_unlock(&depot->refill_lock);
+		if (!added)
+			sdepot_growth_free(&growth);
+	}
+	if (!added)
+		sdepot_growth_refund(&depot->budget, &growth);
 }
 
 /* Set this before the pass lowers sdepot_reclaimable(), and clear it once the memory is freed. */
@@ -95,7 +92,8 @@ int sdepot_reclaim(struct sdepot *depot, gfp_t gfp)
 	gfp &= ~(__GFP_FS | __GFP_IO);
 	set_compacting(depot, true);
 	if (evict_unused(&depot->table)) {
-		shrink_table(depot);
+		sdepot_void_memos(depot);
+		sdepot_table_shrink(&depot->table, &depot->budget);
 		/* Compact first, to free budget for a new open block. */
 		sdepot_compact(depot, gfp, &released);
 		renew_open_block(depot, gfp);

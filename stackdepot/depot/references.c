@@ -15,6 +15,7 @@
  */
 int sdepot_hold(struct sdepot *depot, sdepot_id_t id)
 {
+	struct sdepot_slot *slot;
 	struct sdepot_ids *ids;
 	int err;
 
@@ -22,8 +23,9 @@ int sdepot_hold(struct sdepot *depot, sdepot_id_t id)
 		return -EINVAL;
 	ids = &depot->table.ids;
 	rcu_read_lock_sched_notrace();
-	if (sdepot_ids_find(ids, id))
-		err = sdepot_ids_get_slow(ids, id & ids->mask, true) ? 0 : -ESTALE;
+	slot = sdepot_ids_find(ids, id);
+	if (slot)
+		err = sdepot_ids_get(ids, slot, id & ids->mask, true) ? 0 : -ESTALE;
 	else
 		err = sdepot_ids_error(ids, id);
 	rcu_read_unlock_sched_notrace();
@@ -43,13 +45,15 @@ EXPORT_SYMBOL_GPL(sdepot_hold);
  */
 void sdepot_put(struct sdepot *depot, sdepot_id_t id)
 {
+	struct sdepot_slot *slot;
 	struct sdepot_ids *ids;
 
 	if (IS_ERR_OR_NULL(depot) || !id)
 		return;
 	ids = &depot->table.ids;
 	rcu_read_lock_sched_notrace();
-	if (unlikely(!sdepot_ids_find(ids, id) || !sdepot_ids_put(ids, id & ids->mask)))
+	slot = sdepot_ids_find(ids, id);
+	if (unlikely(!slot || !sdepot_ids_put(ids, slot, id)))
 		sdepot_count(depot, SDEPOT_EXTRA_PUTS);
 	rcu_read_unlock_sched_notrace();
 }

@@ -5,37 +5,24 @@
  * save leaves that to a worker. At the budget, refilling means reclaiming.
  */
 #include <linux/sched.h>
-#include <linux/slab.h>
+#include <linux/string.h>
 
 #include "reclaim.h"
 #include "reserve.h"
 #include "workqueue.h"
 
-enum part { STORE, SLOTS, NR_PARTS };
-
-static bool is_low(const struct sdepot *depot, enum part part)
+/* Each partition is refilled by itself, and so is the store. Below, a NULL @p is the store. */
+static bool is_low(const struct sdepot *depot, const struct sdepot_partition *p)
 {
-	u32 i;
-
-	if (part == STORE)
-		return sdepot_store_low(&depot->table.store);
-	for (i = 0; i < SDEPOT_PARTITIONS; i++)
-		if (sdepot_ids_low(&depot->table.ids, i))
-			return true;
-	return false;
+	return p ? sdepot_partition_low(p) : sdepot_store_low(&depot->table.store);
 }
 
-/* The bytes to grow @part by, or 0 if the budget allows none. */
-static size_t next_size(const struct sdepot *depot, enum part part)
+/* Return false if the budget allows no growth. */
+static bool plan(const struct sdepot *depot, const struct sdepot_partition *p,
+		 struct sdepot_growth *growth)
 {
-	const struct sdepot_ids *ids = &depot->table.ids;
-
-	if (part == STORE)
-		return sdepot_store_next_size(&depot->table.store, &depot->budget);
-	if (sdepot_budget_room(&depot->budget) < sizeof(struct sdepot_chunk) ||
-	    sdepot_ids_nr_slots(ids) > ids->mask)
-		return 0;
-	return sizeof(struct sdepot_chunk);
+	return p ? sdepot_partition_plan(p, &depot->budget, growth) :
+		   sdepot_store_plan(&depot->table.store, growth);
 }
 
 /* Whether reclaim can free memory: a pass is worth making, or one is under way. */
@@ -49,44 +36,55 @@ static bool may_free(struct sdepot *depot)
 }
 
 /* Read the budget again last, since a pass may have ended between the first two tests. */
-static bool may_grow(struct sdepot *depot, enum part part)
+static bool may_grow(struct sdepot *depot, const struct sdepot_partition *p)
 {
-	return next_size(depot, part) || may_free(depot) || next_size(depot, part);
+	struct sdepot_growth growth;
+
+	return plan(depot, p, &growth) || may_free(depot) || plan(depot, p, &growth);
+}
+
+static bool wants_refill(struct sdepot *depot, const struct sdepot_partition *p)
+{
+	return is_low(depot, p) && may_grow(depot, p);
 }
 
 /* Whether a refill would add anything that a new stack with @hash draws on. */
 bool sdepot_reserve_low(struct sdepot *depot, u32 hash)
 {
-	return (sdepot_store_low(&depot->table.store) && may_grow(depot, STORE)) ||
-	       (sdepot_ids_low(&depot->table.ids, hash) && may_grow(depot, SLOTS));
+	return wants_refill(depot, NULL) ||
+	       wants_refill(depot, sdepot_partition(&depot->table.ids, hash));
 }
 
-/* Whether any one stack would fit now. */
-bool sdepot_reserve_has_room(const struct sdepot *depot)
+/* Whether any one stack with @hash would fit now, or once the free lists are rebuilt. */
+bool sdepot_reserve_has_room(const struct sdepot *depot, u32 hash)
 {
 	return sdepot_store_has_room(&depot->table.store) &&
-	       sdepot_ids_nr_free(&depot->table.ids) > 0;
+	       sdepot_partition_nr_free(sdepot_partition(&depot->table.ids, hash)) > 0;
 }
 
-/* Add @mem to @part, unless another task refilled it first. Return whether @mem was added. */
-static bool extend(struct sdepot *depot, enum part part, void *mem, size_t size)
+/* Add @growth, unless another task's refill has made it needless. Return whether it was added. */
+static bool extend(struct sdepot *depot, struct sdepot_partition *p,
+		   const struct sdepot_growth *growth)
 {
-	struct sdepot_table *table = &depot->table;
+	struct mutex *lock = p ? &p->lock : &depot->refill_lock;
+	struct sdepot_growth now;
 	bool take;
 
-	mutex_lock(&depot->refill_lock);
-	take = is_low(depot, part) && next_size(depot, part) >= size &&
-	       sdepot_budget_charge(&depot->budget, size);
+	/* Test before the lock too: a partition's stays held for the splits that follow a refill. */
+	if (!is_low(depot, p))
+		return false;
+	mutex_lock(lock);
+	take = is_low(depot, p) && plan(depot, p, &now) &&
+	       !memcmp(now.size, growth->size, sizeof(now.size)) &&
+	       sdepot_growth_charge(&depot->budget, growth);
 	if (take) {
-		if (part == STORE) {
-			sdepot_store_extend(&table->store, mem, size, false);
-		} else {
-			sdepot_ids_extend(&table->ids, mem);
-			sdepot_table_resize(table, table->ids.nr_slots);
-		}
+		if (p)
+			sdepot_table_grow(&depot->table, p, growth);
+		else
+			sdepot_store_extend(&depot->table.store, growth, false);
 		sdepot_count(depot, SDEPOT_REFILLS);
 	}
-	mutex_unlock(&depot->refill_lock);
+	mutex_unlock(lock);
 	return take;
 }
 
@@ -106,22 +104,20 @@ static bool make_room(struct sdepot *depot, gfp_t gfp)
 	return !err;
 }
 
-static bool refill_part(struct sdepot *depot, enum part part, gfp_t gfp)
+/* Return false if the kernel is out of memory. */
+static bool refill_part(struct sdepot *depot, struct sdepot_partition *p, gfp_t gfp)
 {
-	while (is_low(depot, part) && may_grow(depot, part)) {
-		size_t size = next_size(depot, part);
-		void *mem;
+	struct sdepot_growth growth;
 
-		if (!size) {
+	while (wants_refill(depot, p)) {
+		if (!plan(depot, p, &growth)) {
 			if (!make_room(depot, gfp))
 				return false;
-			continue;
-		}
-		mem = sdepot_zalloc(size, gfp);
-		if (!mem)
+		} else if (!sdepot_growth_alloc(&growth, gfp)) {
 			return false;
-		if (!extend(depot, part, mem, size))
-			kvfree(mem);
+		} else if (!extend(depot, p, &growth)) {
+			sdepot_growth_free(&growth);
+		}
 	}
 	return true;
 }
@@ -132,18 +128,22 @@ static bool refill_part(struct sdepot *depot, enum part part, gfp_t gfp)
  */
 gfp_t sdepot_reserve_refill(struct sdepot *depot, gfp_t gfp)
 {
+	struct sdepot_partition *p;
 	gfp_t next = gfp;
-	enum part part;
 
 	might_sleep();
-	/* Wait for sdepot_ids_recycle(), which makes the free lists look fuller than they are. */
-	mutex_lock(&depot->refill_lock);
-	mutex_unlock(&depot->refill_lock);
-
 	gfp &= SDEPOT_GFP_PASSED_ON;
-	for (part = 0; part < NR_PARTS; part++)
-		if (!refill_part(depot, part, gfp))
+	if (!refill_part(depot, NULL, gfp))
+		next = 0;
+	sdepot_for_each_partition(p, &depot->table.ids) {
+		/* Wait for sdepot_ids_recycle(), which empties lists that still count as full. */
+		if (!sdepot_free_list(p)) {
+			mutex_lock(&p->lock);
+			mutex_unlock(&p->lock);
+		}
+		if (!refill_part(depot, p, gfp))
 			next = 0;
+	}
 
 	/* Reclaim before the budget is reached, for the saves that cannot wait for it. */
 	if (sdepot_budget_room(&depot->budget) < depot->budget.max / 8 && sdepot_reclaimable(depot))

@@ -6,26 +6,26 @@
 #include "reserve.h"
 #include "save.h"
 
-static noinline s64 insert(struct sdepot *depot, const struct sdepot_key *key, gfp_t gfp)
+static __always_inline s64 insert(struct sdepot *depot, const struct sdepot_key *key, gfp_t gfp)
 {
+	bool low = sdepot_reserve_seems_low(depot, key->hash) && sdepot_reserve_low(depot, key->hash);
 	bool may_block = gfpflags_allow_blocking(gfp);
 	sdepot_id_t id;
 
 	/* A caller that can block refills first, and leaves the reserve to those that cannot. */
-	if (may_block && sdepot_reserve_low(depot, key->hash))
+	if (may_block && low)
 		return SDEPOT_REFILL_FIRST;
 
 	id = sdepot_table_insert(&depot->table, key);
-	if (!may_block) {
-		if (sdepot_reserve_low(depot, key->hash))
-			irq_work_queue(&depot->refill_kick);
-	} else if (!id &&
-		   (sdepot_reserve_low(depot, key->hash) || sdepot_reserve_has_room(depot))) {
+	if (unlikely(!id)) {
+		low = sdepot_reserve_low(depot, key->hash);
 		/* Other saves took the room that we saw, but more can be had. */
-		return SDEPOT_REFILL_FIRST;
-	}
-	if (!id)
+		if (may_block && (low || sdepot_reserve_has_room(depot, key->hash)))
+			return SDEPOT_REFILL_FIRST;
 		sdepot_count(depot, SDEPOT_DROPPED);
+	}
+	if (low)
+		irq_work_queue(&depot->refill_kick);
 	return id;
 }
 
@@ -35,8 +35,7 @@ static noinline s64 try_save_cut(struct sdepot *depot, const unsigned long *fram
 	s64 id = sdepot_try_save(depot, frames, SDEPOT_MAX_FRAMES, gfp, counted);
 
 	if (id > 0) {
-		const struct sdepot_ids *ids = &depot->table.ids;
-		const struct sdepot_slot *slot = sdepot_slot(ids, id & ids->mask);
+		const struct sdepot_slot *slot = sdepot_slot(&depot->table.ids, id);
 
 		sdepot_record_set_cut(sdepot_stack_in(&depot->table, slot).record);
 		sdepot_count(depot, SDEPOT_TRUNCATED);
@@ -60,7 +59,7 @@ s64 sdepot_try_save(struct sdepot *depot, const unsigned long *frames, unsigned 
 		return nr ? try_save_cut(depot, frames, gfp, counted) : 0;
 
 	key = sdepot_key(&depot->table, frames, nr, counted);
-	id = sdepot_table_hit(&depot->table, key);
+	id = sdepot_table_search(&depot->table, &key);
 	return likely(id) ? id : insert(depot, &key, gfp);
 }
 
@@ -91,6 +90,7 @@ static noinline sdepot_id_t save_new(struct sdepot *depot, const unsigned long *
 	return likely(id != SDEPOT_REFILL_FIRST) ? id : save_slow(depot, frames, nr, gfp, counted);
 }
 
+/* Nearly always, the first slot with the stack's tag holds the stack, or there is no such slot. */
 static __always_inline sdepot_id_t save(struct sdepot *depot, const unsigned long *frames,
 					unsigned int nr, gfp_t gfp, bool counted)
 {
@@ -98,12 +98,18 @@ static __always_inline sdepot_id_t save(struct sdepot *depot, const unsigned lon
 		return 0;
 	if (likely(nr >= 4 && nr <= SDEPOT_MAX_FRAMES)) {
 		const struct sdepot_key key = sdepot_key(&depot->table, frames, nr, counted);
+		const struct sdepot_partition *p = sdepot_partition(&depot->table.ids, key.hash);
 		sdepot_id_t id;
+		u32 seq;
 
 		rcu_read_lock_sched_notrace();
-		id = sdepot_table_hit(&depot->table, key);
+		seq = sdepot_table_candidate(&depot->table, p, key.hash);
+		id = likely(seq) ? sdepot_table_match(&depot->table, p, seq, key) : 0;
 		rcu_read_unlock_sched_notrace();
-		return likely(id) ? id : save_new(depot, frames, nr, gfp, counted, key.hash);
+		if (likely(id))
+			return id;
+		if (!seq)
+			return save_new(depot, frames, nr, gfp, counted, key.hash);
 	}
 	return save_slow(depot, frames, nr, gfp, counted);
 }

@@ -22,7 +22,7 @@ static int each_line(struct sdepot *depot, sdepot_id_t id, unsigned int skip,
 		struct sdepot_stack stack = sdepot_stack_in(&depot->table, slot);
 
 		for (i = skip; i < stack.record->nr; i++) {
-			sdepot_frame_name(stack.block, sdepot_record_index(stack.record, i), name);
+			sdepot_frame_name(stack.addrs, sdepot_record_index(stack.record, i), name);
 			emit(to, name);
 		}
 		if (sdepot_record_is_cut(stack.record))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Allocation, and the count of a depot's bytes. Memory is charged before the depot keeps it. */
 #include <linux/log2.h>
+#include <linux/minmax.h>
 #include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -32,16 +33,20 @@ size_t sdepot_cost(size_t size)
 	return size <= PAGE_SIZE ? kmalloc_size_roundup(size) : PAGE_ALIGN(size);
 }
 
-bool sdepot_budget_charge(struct sdepot_budget *budget, size_t size)
+static bool charge(struct sdepot_budget *budget, size_t cost, size_t limit)
 {
 	long used = atomic_long_read(&budget->used);
 
-	size = sdepot_cost(size);
 	do {
-		if (size > budget->max - used)
+		if (cost > limit || used > limit - cost)
 			return false;
-	} while (!atomic_long_try_cmpxchg(&budget->used, &used, used + size));
+	} while (!atomic_long_try_cmpxchg(&budget->used, &used, used + cost));
 	return true;
+}
+
+bool sdepot_budget_charge(struct sdepot_budget *budget, size_t size)
+{
+	return charge(budget, sdepot_cost(size), budget->max);
 }
 
 void sdepot_budget_refund(struct sdepot_budget *budget, size_t size)
@@ -65,4 +70,51 @@ void sdepot_budget_free(struct sdepot_budget *budget, const void *mem, size_t si
 {
 	kvfree(mem);
 	sdepot_budget_refund(budget, size);
+}
+
+size_t sdepot_growth_cost(const struct sdepot_growth *growth)
+{
+	size_t cost = 0, i;
+
+	for (i = 0; i < SDEPOT_GROWTH_PIECES; i++)
+		cost += sdepot_cost(growth->size[i]);
+	return cost;
+}
+
+void sdepot_growth_free(const struct sdepot_growth *growth)
+{
+	size_t i;
+
+	for (i = 0; i < SDEPOT_GROWTH_PIECES; i++)
+		kvfree(growth->mem[i]);
+}
+
+/* Make all the planned allocations, zeroed, or none of them. */
+bool sdepot_growth_alloc(struct sdepot_growth *growth, gfp_t gfp)
+{
+	size_t i;
+
+	for (i = 0; i < SDEPOT_GROWTH_PIECES; i++) {
+		if (!growth->size[i])
+			continue;
+		growth->mem[i] = sdepot_zalloc(growth->size[i], gfp);
+		if (!growth->mem[i]) {
+			sdepot_growth_free(growth);
+			return false;
+		}
+	}
+	return true;
+}
+
+bool sdepot_growth_charge(struct sdepot_budget *budget, const struct sdepot_growth *growth)
+{
+	size_t limit = sdepot_budget_limit(budget);
+
+	return charge(budget, sdepot_growth_cost(growth),
+		      limit + min(growth->overdraft, budget->max - limit));
+}
+
+void sdepot_growth_refund(struct sdepot_budget *budget, const struct sdepot_growth *growth)
+{
+	atomic_long_sub(sdepot_growth_cost(growth), &budget->used);
 }

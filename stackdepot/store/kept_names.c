@@ -11,7 +11,7 @@ struct item {
 	u16 index;
 };
 
-/* A block's kept names, sorted by index. A published list never changes; it is replaced whole. */
+/* An address table's kept names, by index. A published list is never changed, only replaced. */
 struct sdepot_name_list {
 	struct rcu_head rcu;
 	u32 max;
@@ -51,9 +51,9 @@ struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *str
 	return name;
 }
 
-static struct sdepot_name_list *list_of(const struct sdepot_block *block)
+static struct sdepot_name_list *list_of(const struct sdepot_addrs *addrs)
 {
-	return rcu_dereference_raw(block->names);
+	return rcu_dereference_raw(addrs->names);
 }
 
 static int cmp_item(const void *index, const void *item)
@@ -62,18 +62,18 @@ static int cmp_item(const void *index, const void *item)
 }
 
 /* NULL if the name was lost. The caller is an RCU reader, or holds the rewrite lock. */
-struct sdepot_name *sdepot_kept_find(const struct sdepot_block *block, u16 index)
+struct sdepot_name *sdepot_kept_find(const struct sdepot_addrs *addrs, u16 index)
 {
-	const struct sdepot_name_list *list = list_of(block);
+	const struct sdepot_name_list *list = list_of(addrs);
 	const struct item *item;
 
 	item = list ? bsearch(&index, list->items, list->nr, sizeof(*item), cmp_item) : NULL;
 	return item ? item->name : NULL;
 }
 
-u32 sdepot_kept_count(const struct sdepot_block *block)
+u32 sdepot_kept_count(const struct sdepot_addrs *addrs)
 {
-	const struct sdepot_name_list *list = list_of(block);
+	const struct sdepot_name_list *list = list_of(addrs);
 
 	return list ? list->nr : 0;
 }
@@ -115,23 +115,23 @@ static void release(struct sdepot_kept *kept, const struct sdepot_name_list *lis
 }
 
 /* @list must include every name of the old list, so that none is freed while a reader has it. */
-void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_block *block,
+void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_addrs *addrs,
 			 struct sdepot_name_list *list)
 {
-	struct sdepot_name_list *old = list_of(block);
+	struct sdepot_name_list *old = list_of(addrs);
 
 	lockdep_assert_held(kept->lock);
-	rcu_assign_pointer(block->names, list);
+	rcu_assign_pointer(addrs->names, list);
 	if (old) {
 		release(kept, old);
 		kvfree_rcu(old, rcu);
 	}
 }
 
-/* Free the names of @block, which no reader can reach. */
-void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_block *block)
+/* Free the names of @addrs, which no reader can reach. */
+void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_addrs *addrs)
 {
-	struct sdepot_name_list *list = list_of(block);
+	struct sdepot_name_list *list = list_of(addrs);
 
 	lockdep_assert_held(kept->lock);
 	if (list)

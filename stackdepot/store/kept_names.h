@@ -8,10 +8,10 @@
 
 #include "store.h"
 
-/* Stored once in a depot, however many blocks and reloads need it. */
+/* Stored once in a depot, however many address tables and reloads need it. */
 struct sdepot_name {
 	struct rb_node node;
-	unsigned int refs;	/* from the blocks' lists */
+	unsigned int refs;	/* from the tables' lists */
 	char string[];
 };
 
@@ -23,13 +23,13 @@ struct sdepot_kept {
 };
 
 struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *string, gfp_t gfp);
-struct sdepot_name *sdepot_kept_find(const struct sdepot_block *block, u16 index);
-u32 sdepot_kept_count(const struct sdepot_block *block);
+struct sdepot_name *sdepot_kept_find(const struct sdepot_addrs *addrs, u16 index);
+u32 sdepot_kept_count(const struct sdepot_addrs *addrs);
 size_t sdepot_kept_size(u32 count);
 struct sdepot_name_list *sdepot_kept_alloc(struct sdepot_kept *kept, u32 max, gfp_t gfp);
 void sdepot_kept_append(struct sdepot_name_list *list, u16 index, struct sdepot_name *name);
-void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_block *block,
+void sdepot_kept_replace(struct sdepot_kept *kept, struct sdepot_addrs *addrs,
 			 struct sdepot_name_list *list);
-void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_block *block);
+void sdepot_kept_drop(struct sdepot_kept *kept, struct sdepot_addrs *addrs);
 
 #endif /* _SDEPOT_STORE_KEPT_NAMES_H */

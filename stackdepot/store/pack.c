@@ -24,17 +24,19 @@ struct sdepot_pack_addr {
 	bool retired;
 };
 
-int sdepot_packer_init(struct sdepot_packer *packer, const struct sdepot_load *load, gfp_t gfp)
+int sdepot_packer_init(struct sdepot_packer *packer, const struct sdepot_load *load,
+		       struct sdepot_addrs *common, gfp_t gfp)
 {
-	u32 addrs = load->addrs + 1, hash_bits = order_base_2(addrs) + 1;
+	u32 addrs = common ? 1 : load->addrs + 1, hash_bits = order_base_2(addrs) + 1;
 
 	*packer = (struct sdepot_packer){
+		.common = common,
 		.items = sdepot_zalloc(load->stacks * sizeof(*packer->items), gfp),
 		.addrs = sdepot_zalloc(addrs * sizeof(*packer->addrs), gfp),
 		.indexes = sdepot_zalloc(load->frames * sizeof(u16), gfp),
 		.by_hash = sdepot_zalloc(sizeof(u16) << hash_bits, gfp),
 		.hash_bits = hash_bits,
-		.nr_addrs = 1,	/* as in any block, index 0 is address 0 */
+		.nr_addrs = 1,	/* as in any table, index 0 is address 0 */
 	};
 	return packer->items && packer->addrs && packer->indexes && packer->by_hash ? 0 : -ENOMEM;
 }
@@ -47,15 +49,16 @@ void sdepot_packer_free(struct sdepot_packer *packer)
 	kvfree(packer->by_hash);
 }
 
-static u16 intern(struct sdepot_packer *packer, const struct sdepot_block *block, u16 index)
+/* The new block's index for address @index of @from. */
+static u16 intern(struct sdepot_packer *packer, const struct sdepot_addrs *from, u16 index)
 {
-	struct sdepot_pack_addr new = { block->addr[index], NULL, test_bit(index, block->retired) };
+	struct sdepot_pack_addr new = { from->addr[index], NULL, test_bit(index, from->retired) };
 	u32 at = hash_long(new.addr, packer->hash_bits);
 
-	if (!index)
-		return 0;
+	if (!index || packer->common)
+		return index;
 	if (new.retired)
-		new.name = sdepot_kept_find(block, index);
+		new.name = sdepot_kept_find(from, index);
 	for (; packer->by_hash[at]; at = (at + 1) & (BIT(packer->hash_bits) - 1)) {
 		const struct sdepot_pack_addr *old = &packer->addrs[packer->by_hash[at]];
 
@@ -80,7 +83,7 @@ void sdepot_packer_add(struct sdepot_packer *packer, u32 slot, struct sdepot_sta
 	};
 	while (i--)
 		packer->indexes[packer->nr_indexes++] =
-			intern(packer, stack.block, sdepot_record_index(stack.record, i));
+			intern(packer, stack.addrs, sdepot_record_index(stack.record, i));
 }
 
 static u32 in_common(const struct sdepot_pack_item *a, const struct sdepot_pack_item *b)
@@ -113,24 +116,14 @@ static bool better_whole(const struct sdepot_pack_item *item, const struct sdepo
 	return gain >= shared;
 }
 
-static size_t records_start(const struct sdepot_packer *packer)
-{
-	return sizeof(struct sdepot_block) + packer->nr_addrs * sizeof(long);
-}
-
-static size_t records_end(const struct sdepot_packer *packer)
-{
-	return round_up(records_start(packer) + packer->len * sizeof(u16), sizeof(long));
-}
-
 static size_t block_size(const struct sdepot_packer *packer)
 {
-	return records_end(packer) + BITS_TO_LONGS(packer->nr_addrs) * sizeof(long);
+	return sizeof(struct sdepot_block) + packer->len * sizeof(u16);
 }
 
 /*
- * Choose what each stack shares. Return what the block and its names will cost, or 0 if
- * the stacks do not fit in one block.
+ * Choose what each stack shares. Return what the block will cost, with any address table and
+ * names of its own, or 0 if the stacks do not fit in one block.
  */
 size_t sdepot_packer_plan(struct sdepot_packer *packer)
 {
@@ -140,7 +133,7 @@ size_t sdepot_packer_plan(struct sdepot_packer *packer)
 	for (item = packer->items; item < end; item++) {
 		u32 shared = base ? min(in_common(base, item), item->nr - 1U) : 0;
 
-		item->offset = records_start(packer) / sizeof(u16) + packer->len;
+		item->offset = block_size(packer) / sizeof(u16);
 		if (shared < MIN_SHARED || item->nr == SDEPOT_MAX_FRAMES ||
 		    item->offset - base->offset > U16_MAX || better_whole(item, end, shared))
 			base = item;
@@ -150,7 +143,8 @@ size_t sdepot_packer_plan(struct sdepot_packer *packer)
 	}
 	if (block_size(packer) > SDEPOT_BLOCK_MAX)
 		return 0;
-	return sdepot_cost(block_size(packer)) + sdepot_cost(sdepot_kept_size(packer->nr_names));
+	return sdepot_cost(block_size(packer)) + sdepot_cost(sdepot_kept_size(packer->nr_names)) +
+	       (packer->common ? 0 : sdepot_cost(sdepot_addrs_size(packer->nr_addrs)));
 }
 
 static void write_records(const struct sdepot_packer *packer, struct sdepot_block *block)
@@ -175,40 +169,55 @@ static void write_records(const struct sdepot_packer *packer, struct sdepot_bloc
 	}
 }
 
+static struct sdepot_addrs *write_addrs(const struct sdepot_packer *packer,
+					struct sdepot_kept *kept, gfp_t gfp)
+{
+	size_t size = sdepot_addrs_size(packer->nr_addrs);
+	void *mem = sdepot_budget_zalloc(kept->budget, size, gfp);
+	struct sdepot_name_list *names = NULL;
+	struct sdepot_addrs *addrs;
+	u32 i;
+
+	if (!mem)
+		return NULL;
+	if (packer->nr_names) {
+		names = sdepot_kept_alloc(kept, packer->nr_names, gfp);
+		if (!names) {
+			sdepot_budget_free(kept->budget, mem, size);
+			return NULL;
+		}
+	}
+
+	addrs = sdepot_addrs_init_full(mem, packer->nr_addrs);
+	RCU_INIT_POINTER(addrs->names, names);
+	for (i = 0; i < packer->nr_addrs; i++) {
+		addrs->addr[i] = packer->addrs[i].addr;
+		if (packer->addrs[i].retired)
+			__set_bit(i, addrs->retired);
+		if (packer->addrs[i].name)
+			sdepot_kept_append(names, i, packer->addrs[i].name);
+	}
+	return addrs;
+}
+
 /* Return the planned block, charged to the budget but not yet in the store; or NULL. */
 struct sdepot_block *sdepot_packer_write(struct sdepot_packer *packer, struct sdepot_kept *kept,
 					 gfp_t gfp)
 {
 	size_t size = block_size(packer);
 	struct sdepot_block *block = sdepot_budget_zalloc(kept->budget, size, gfp);
-	struct sdepot_name_list *names = NULL;
-	u32 i;
 
 	if (!block)
 		return NULL;
-	if (packer->nr_names) {
-		names = sdepot_kept_alloc(kept, packer->nr_names, gfp);
-		if (!names) {
-			sdepot_budget_free(kept->budget, block, size);
-			return NULL;
-		}
+	block->addrs = packer->common ?: write_addrs(packer, kept, gfp);
+	if (!block->addrs) {
+		sdepot_budget_free(kept->budget, block, size);
+		return NULL;
 	}
-
-	atomic_set(&block->cursor,
-		   records_start(packer) / sizeof(u16) << SDEPOT_INDEX_BITS | packer->nr_addrs);
 	block->size = size;
-	block->retired = (void *)block + records_end(packer);
-	RCU_INIT_POINTER(block->names, names);
 	block->shares = true;
 	block->sealed = true;
 	block->packed = true;
-	for (i = 0; i < packer->nr_addrs; i++) {
-		block->addr[i] = packer->addrs[i].addr;
-		if (packer->addrs[i].retired)
-			__set_bit(i, block->retired);
-		if (packer->addrs[i].name)
-			sdepot_kept_append(names, i, packer->addrs[i].name);
-	}
 	write_records(packer, block);
 	return block;
 }

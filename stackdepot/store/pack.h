@@ -7,7 +7,7 @@
 
 struct sdepot_pack_item {
 	struct sdepot_record *from;
-	u16 *index;	/* indexes into the new block's addresses, outermost frame first */
+	u16 *index;	/* indexes into the new block's table, outermost frame first */
 	u32 slot;
 	u32 offset;	/* of the record in the new block */
 	u8 nr;
@@ -15,6 +15,8 @@ struct sdepot_pack_item {
 };
 
 struct sdepot_packer {
+	/* The table of all the stacks, which the new block will use too; or NULL to make one. */
+	struct sdepot_addrs *common;
 	struct sdepot_pack_item *items;
 	struct sdepot_pack_addr *addrs;
 	u16 *indexes;	/* of all items */
@@ -24,7 +26,8 @@ struct sdepot_packer {
 	u32 len;	/* of all new records, in u16s */
 };
 
-int sdepot_packer_init(struct sdepot_packer *packer, const struct sdepot_load *load, gfp_t gfp);
+int sdepot_packer_init(struct sdepot_packer *packer, const struct sdepot_load *load,
+		       struct sdepot_addrs *common, gfp_t gfp);
 void sdepot_packer_free(struct sdepot_packer *packer);
 void sdepot_packer_add(struct sdepot_packer *packer, u32 slot, struct sdepot_stack stack);
 size_t sdepot_packer_plan(struct sdepot_packer *packer);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A record is a stack as it is stored: for each frame, a 16-bit index into its block's
- * addresses.
+ * address table.
  */
 #ifndef _SDEPOT_RECORD_H
 #define _SDEPOT_RECORD_H

@@ -1,138 +1,129 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adding records to blocks. This takes no lock, so an NMI may add one in the middle of another. */
-#include <linux/hash.h>
 #include <linux/log2.h>
 #include <linux/minmax.h>
 #include <linux/slab.h>
 
+#include "lanes.h"
 #include "store.h"
 
-/* At most this many blocks are below full size because the depot is small or nearly full. */
-#define SMALL_BLOCKS 12
+#define MIN_SIZE	SZ_4K	/* holds the largest record, or all its addresses */
+#define FIRST_BLOCK	SZ_64K	/* a thousand typical stacks, plus the reserve */
+#define FIRST_ADDRS	SZ_32K	/* and their addresses */
+#define MIN_LANE	SZ_8K
+#define BLOCK_SHARE	32	/* a block is this part of the depot, so little lies unused */
+#define LAST_BLOCKS	12	/* at most this many are small because the budget is nearly spent */
 
-/* The bytes of a record of @nr frames if every address is new. */
-static size_t worst_case(unsigned int nr)
+/* The reserve is measured again each time that a lane or a table has filled by this much. */
+#define RECORDS_STEP	256	/* u16s */
+#define ADDRS_STEP	32
+
+#define MAX_RECORD	(sdepot_record_len(SDEPOT_MAX_FRAMES, 0) * sizeof(u16))
+
+/* The allocations of a growth. */
+enum { BLOCK, ADDRS };
+
+static size_t block_room(const struct sdepot_block *block)
 {
-	return sdepot_record_len(nr, 0) * sizeof(u16) + nr * sizeof(long);
+	size_t room = 0;
+	u32 i;
+
+	for (i = 0; i < block->nr_lanes; i++)
+		room += block->lanes[i].end - atomic_read(&block->lanes[i].next);
+	return room * sizeof(u16);
 }
 
-static u32 cursor_offset(u32 cursor)
+/* The bytes that its header and its records take. */
+size_t sdepot_block_used(const struct sdepot_block *block)
 {
-	return cursor >> SDEPOT_INDEX_BITS;
+	return block->size - block_room(block);
 }
 
-static u32 cursor_index(u32 cursor)
+/* The caller is an RCU reader, or holds either lock. NULL until the first refill. */
+static struct sdepot_block *last_block(const struct sdepot_store *store)
 {
-	return cursor & (BIT(SDEPOT_INDEX_BITS) - 1);
+	struct sdepot_block *block, *last = NULL;
+
+	sdepot_for_each_unsealed(block, store)
+		last = block;
+	return last;
 }
 
-static size_t cursor_room(u32 cursor)
+static bool addrs_low(const struct sdepot_addrs *addrs)
 {
-	return cursor_offset(cursor) * sizeof(u16) - sizeof(struct sdepot_block) -
-	       cursor_index(cursor) * sizeof(long);
+	return sdepot_addrs_room(addrs) < clamp_t(u32, addrs->max / 2, SDEPOT_MAX_FRAMES, SZ_2K);
 }
 
-/* Move the cursor by @step if @need bytes are free. Return where it was, or 0. */
-static u32 claim(struct sdepot_block *block, size_t need, u32 step)
+/* Whether the newest block or its address table is too full to be the reserve. */
+bool sdepot_store_low(const struct sdepot_store *store)
 {
-	int old = atomic_read(&block->cursor);
+	const struct sdepot_block *last;
+	bool low;
 
-	do {
-		if (cursor_room(old) < need)
-			return 0;
-	} while (!atomic_try_cmpxchg(&block->cursor, &old, old + step));
-	return old;
+	rcu_read_lock_sched_notrace();
+	last = last_block(store);
+	low = !last || block_room(last) < min_t(size_t, last->size / 2, SZ_32K) ||
+	      addrs_low(last->addrs);
+	rcu_read_unlock_sched_notrace();
+	return low;
 }
 
-static __always_inline bool holds(const struct sdepot_block *block, u32 nr_addrs, u32 index,
-				  unsigned long addr)
+/* Whether any one stack would fit now. */
+bool sdepot_store_has_room(const struct sdepot_store *store)
 {
-	/* Pairs with intern(). */
-	return index < nr_addrs && smp_load_acquire(&block->addr[index]) == addr &&
-	       !test_bit(index, block->retired);
+	const struct sdepot_block *last;
+	bool room;
+
+	rcu_read_lock_sched_notrace();
+	last = last_block(store);
+	room = block_room(last) >= last->nr_lanes * MAX_RECORD &&
+	       sdepot_addrs_room(last->addrs) >= SDEPOT_MAX_FRAMES;
+	rcu_read_unlock_sched_notrace();
+	return room;
 }
 
-/* The index of @addr in @block, or -ENOSPC. */
-static int intern(const struct sdepot_store *store, struct sdepot_block *block, unsigned long addr)
+/* Measuring reads every lane's cache line, so inserts do it only now and then. */
+static noinline void measure_reserve(struct sdepot_store *store)
 {
-	u32 set = hash_long(addr, store->hint_bits), nr_addrs = sdepot_block_nr_addrs(block);
-	u32 pair = READ_ONCE(store->hints[set]), first = pair & U16_MAX, cursor;
-	bool keep_first;
+	bool low = sdepot_store_low(store);
 
-	if (holds(block, nr_addrs, first, addr))
-		return first;
-	if (holds(block, nr_addrs, pair >> 16, addr))
-		return pair >> 16;
-
-	cursor = claim(block, sizeof(long), 1);
-	if (!cursor)
-		return -ENOSPC;
-	/* Pairs with holds(). */
-	smp_store_release(&block->addr[cursor_index(cursor)], addr);
-	/*
-	 * The oldest addresses are the most common, so keep the first hint if it is valid
-	 * for this block. That also keeps the hint of address 0, which every block starts
-	 * with.
-	 */
-	keep_first = first < nr_addrs &&
-		     hash_long(READ_ONCE(block->addr[first]), store->hint_bits) == set;
-	WRITE_ONCE(store->hints[set],
-		   keep_first ? cursor_index(cursor) << 16 | first : cursor_index(cursor));
-	return cursor_index(cursor);
+	if (READ_ONCE(store->seems_low) != low)
+		WRITE_ONCE(store->seems_low, low);
 }
 
-/*
- * Fill @indexes from the first hints. Return a mask of the frames, at most BITS_PER_LONG,
- * whose hint was wrong. Branch-free, so that the loads for all frames overlap.
- */
-static unsigned long guess(const struct sdepot_store *store, const struct sdepot_block *block,
-			   u16 *indexes, const unsigned long *frames, size_t nr)
+/* Return the offset of @len free u16s, or 0. */
+static u32 claim(struct sdepot_block *block, u32 len)
 {
-	/* Indexes below this need no test of their retired bit. */
-	size_t plain = READ_ONCE(block->any_retired) ? 0 : sdepot_block_nr_addrs(block);
-	const u32 *hints = store->hints, bits = store->hint_bits;
-	unsigned long wrong = 0;
+	u32 i;
 
-	while (nr--) {
-		unsigned long addr = frames[nr];
-		size_t index = READ_ONCE(hints[hash_long(addr, bits)]) & U16_MAX;
+	for (i = 0; i < block->nr_lanes; i++) {
+		struct sdepot_cursor *lane = &block->lanes[sdepot_lane(i, block->nr_lanes)];
+		int offset = atomic_read(&lane->next);
 
-		index = index < plain ? index : 0;
-		OPTIMIZER_HIDE_VAR(index);
-		indexes[nr] = index;
-		/* Pairs with intern(). */
-		wrong = 2 * wrong + (smp_load_acquire(&block->addr[index]) != addr);
+		while (offset + len <= lane->end)
+			if (atomic_try_cmpxchg(&lane->next, &offset, offset + len))
+				return offset;
 	}
-	return wrong;
+	return 0;
 }
 
-/* The offset of a new record in @block, or 0 if it has no room. */
-static u32 block_add(const struct sdepot_store *store, struct sdepot_block *block,
+/* The offset of a new record in @block, or 0 if it or its address table has no room. */
+static u32 block_add(struct sdepot_store *store, struct sdepot_block *block,
 		     const unsigned long *frames, unsigned int nr)
 {
-	u32 len = sdepot_record_len(nr, 0), from;
-	u32 cursor = claim(block, worst_case(nr), -(len << SDEPOT_INDEX_BITS));
-	struct sdepot_record *record;
+	struct sdepot_addrs *addrs = block->addrs;
+	u32 len = sdepot_record_len(nr, 0), nr_addrs = sdepot_addrs_count(addrs);
+	u32 offset = nr_addrs < addrs->max ? claim(block, len) : 0;
+	struct sdepot_record *record = sdepot_record_at(block, offset);
 
-	if (!cursor)
+	/* If the address table fills up meanwhile, the partial record is garbage. */
+	if (!offset || !sdepot_addrs_index(addrs, record->index, frames, nr))
 		return 0;
-	record = sdepot_record_at(block, cursor_offset(cursor) - len);
 	record->nr = nr;
-	for (from = 0; from < nr; from += BITS_PER_LONG) {
-		unsigned long wrong = guess(store, block, record->index + from, frames + from,
-					    min_t(u32, nr - from, BITS_PER_LONG));
-
-		for (; wrong; wrong &= wrong - 1) {
-			size_t i = from + __ffs(wrong);
-			int index = intern(store, block, frames[i]);
-
-			/* A concurrent add filled the block. The partial record is garbage. */
-			if (index < 0)
-				return 0;
-			record->index[i] = index;
-		}
-	}
-	return cursor_offset(cursor) - len;
+	if ((offset ^ (offset + len)) >= RECORDS_STEP ||
+	    (nr_addrs ^ sdepot_addrs_count(addrs)) >= ADDRS_STEP)
+		measure_reserve(store);
+	return offset;
 }
 
 /* Store a record and return its place, or 0 if there is no room. */
@@ -143,7 +134,7 @@ u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, un
 		struct sdepot_block *block = rcu_dereference_sched(store->open), *spare;
 		u32 offset = block_add(store, block, frames, nr);
 
-		if (offset)
+		if (likely(offset))
 			return block->number << SDEPOT_OFFSET_BITS | offset;
 		spare = rcu_dereference_sched(block->spare);
 		if (!spare)
@@ -154,104 +145,135 @@ u32 sdepot_store_add(struct sdepot_store *store, const unsigned long *frames, un
 	}
 }
 
+/* The largest power of two within @wanted and @room, or 0 if that would be too small. */
+static size_t fit(const struct sdepot_store *store, size_t wanted, size_t room)
+{
+	size_t size = min3(wanted, room, (size_t)store->max_size);
+
+	return size < MIN_SIZE ? 0 : rounddown_pow_of_two(size);
+}
+
 /*
- * True if there is a spare block. Otherwise the open block needs room for the largest
- * record, and for @bytes or a quarter of its size, whichever is less.
+ * Plan the next block, with an address table if it needs a new one. Return false if the budget
+ * allows none.
  */
-static bool has_room(const struct sdepot_store *store, size_t bytes)
+bool sdepot_store_plan(const struct sdepot_store *store, struct sdepot_growth *growth)
 {
-	const struct sdepot_block *block;
-	bool room;
+	size_t room = sdepot_budget_room(store->budget), addrs = 0;
+	size_t block = max_t(size_t, sdepot_budget_used(store->budget) / BLOCK_SHARE, FIRST_BLOCK);
+	const struct sdepot_block *last;
 
+	/* Each table repeats the common addresses, so only the first is small. */
 	rcu_read_lock_sched_notrace();
-	block = rcu_dereference_raw(store->open);
-	room = block && (rcu_access_pointer(block->spare) ||
-			 cursor_room(atomic_read(&block->cursor)) >=
-			 max(min_t(size_t, block->size / 4, bytes), worst_case(SDEPOT_MAX_FRAMES)));
+	last = last_block(store);
+	if (!last || addrs_low(last->addrs))
+		addrs = last ? SDEPOT_BLOCK_MAX : FIRST_ADDRS;
 	rcu_read_unlock_sched_notrace();
-	return room;
-}
 
-bool sdepot_store_has_room(const struct sdepot_store *store)
-{
-	return has_room(store, 0);
-}
-
-bool sdepot_store_low(const struct sdepot_store *store)
-{
-	return !has_room(store, SZ_32K);
-}
-
-/* The size of the block to add next, or 0 if the budget allows none. */
-size_t sdepot_store_next_size(const struct sdepot_store *store, const struct sdepot_budget *budget)
-{
-	/* Small blocks keep a small depot small; large ones repeat fewer addresses. */
-	size_t size = max_t(size_t, sdepot_budget_used(budget) / 2, SDEPOT_BLOCK_FIRST);
-
-	size = min3(size, (size_t)store->max_size, sdepot_budget_room(budget));
+	*growth = (struct sdepot_growth){ .size[ADDRS] = fit(store, addrs, room / 2) };
+	growth->size[BLOCK] = fit(store, block, room - growth->size[ADDRS]);
 	/* The last number is kept for compaction, which needs one before it can free any. */
-	if (size < SDEPOT_BLOCK_MIN || READ_ONCE(store->nr_blocks) >= store->max_blocks - 1)
-		return 0;
-	return rounddown_pow_of_two(size);
+	return growth->size[BLOCK] && (growth->size[ADDRS] || !addrs) &&
+	       READ_ONCE(store->nr_blocks) < store->max_blocks - 1;
+}
+
+/* Plan a block to replace the open one. Together with its table it fits what is held back. */
+void sdepot_store_plan_renewal(const struct sdepot_store *store, struct sdepot_growth *growth,
+			       bool new_addrs)
+{
+	*growth = (struct sdepot_growth){
+		.size[BLOCK] = fit(store, FIRST_BLOCK, SIZE_MAX),
+		.size[ADDRS] = new_addrs ? fit(store, FIRST_ADDRS, SIZE_MAX) : 0,
+		.overdraft = SIZE_MAX,
+	};
+}
+
+/* At most how many blocks are below full size. */
+static u32 small_blocks(const struct sdepot_store *store)
+{
+	size_t until = min_t(size_t, store->max_size * BLOCK_SHARE, store->budget->max);
+
+	return LAST_BLOCKS + (store->max_size > FIRST_BLOCK ? until / FIRST_BLOCK : 0);
 }
 
 /* Whether growth could run out of block numbers before it runs out of budget. */
-bool sdepot_store_short_of_numbers(const struct sdepot_store *store,
-				   const struct sdepot_budget *budget)
+bool sdepot_store_short_of_numbers(const struct sdepot_store *store)
 {
 	return store->max_blocks - READ_ONCE(store->nr_blocks) <=
-	       sdepot_budget_room(budget) / store->max_size + SMALL_BLOCKS;
+	       sdepot_budget_room(store->budget) / store->max_size + small_blocks(store);
 }
 
-/* The bytes that addresses and records take. */
-size_t sdepot_block_used(const struct sdepot_block *block)
-{
-	return (const void *)block->retired - (const void *)block->addr -
-	       cursor_room(atomic_read(&block->cursor));
-}
-
-/* Give @block the lowest free number, if there is one. */
+/* Give @block the lowest free number, if there is one, and list its address table if it is new. */
 bool sdepot_store_insert(struct sdepot_store *store, struct sdepot_block *block)
 {
-	u32 n;
+	struct sdepot_addrs *addrs = block->addrs;
+	u32 n = 0;
 
 	lockdep_assert_held(store->refill_lock);
-	for (n = 0; n < store->max_blocks; n++) {
-		if (!sdepot_block(store, n)) {
-			block->number = n;
-			rcu_assign_pointer(store->blocks[n], block);
-			WRITE_ONCE(store->nr_blocks, store->nr_blocks + 1);
-			return true;
-		}
+	while (sdepot_block(store, n))
+		if (++n == store->max_blocks)
+			return false;
+	if (!addrs->users++) {
+		RCU_INIT_POINTER(addrs->next, rcu_dereference_raw(store->tables));
+		rcu_assign_pointer(store->tables, addrs);
 	}
-	return false;
-}
-
-/* Free the number of @block, which no reader can reach. */
-void sdepot_store_remove(struct sdepot_store *store, const struct sdepot_block *block)
-{
-	lockdep_assert_held(store->refill_lock);
-	RCU_INIT_POINTER(store->blocks[block->number], NULL);
-	WRITE_ONCE(store->nr_blocks, store->nr_blocks - 1);
+	block->number = n;
+	store->blocks[n].addrs = addrs;
+	rcu_assign_pointer(store->blocks[n].block, block);
+	WRITE_ONCE(store->nr_blocks, store->nr_blocks + 1);
+	return true;
 }
 
 /*
- * Turn zeroed @mem into the spare block. With @open_now it becomes the open block instead,
- * and the old open and spare blocks take no more writes.
+ * Free the number of @block, which no reader can reach. Return true if it was the last to use
+ * its address table, which the caller must then free too.
  */
-bool sdepot_store_extend(struct sdepot_store *store, void *mem, size_t size, bool open_now)
+bool sdepot_store_remove(struct sdepot_store *store, const struct sdepot_block *block)
 {
-	struct sdepot_block *block = mem, *open = rcu_dereference_raw(store->open);
-	size_t end = size - size / sizeof(long) / BITS_PER_BYTE;
+	struct sdepot_addrs __rcu **link = &store->tables;
 
 	lockdep_assert_held(store->refill_lock);
-	block->size = size;
-	block->retired = mem + end;
-	atomic_set(&block->cursor, end / sizeof(u16) << SDEPOT_INDEX_BITS | 1);
+	RCU_INIT_POINTER(store->blocks[block->number].block, NULL);
+	WRITE_ONCE(store->nr_blocks, store->nr_blocks - 1);
+	if (--block->addrs->users)
+		return false;
+	while (rcu_access_pointer(*link) != block->addrs)
+		link = &rcu_dereference_raw(*link)->next;
+	RCU_INIT_POINTER(*link, rcu_dereference_raw(block->addrs->next));
+	return true;
+}
+
+static void init_lanes(struct sdepot_block *block)
+{
+	u32 nr = clamp_t(u32, block->size / MIN_LANE, 1, sdepot_nr_lanes()), i;
+	u32 offset = (sizeof(*block) + nr * sizeof(*block->lanes)) / sizeof(u16);
+
+	block->nr_lanes = nr;
+	for (i = 0; i < nr; i++) {
+		atomic_set(&block->lanes[i].next, offset);
+		offset = block->size / sizeof(u16) / nr * (i + 1);
+		block->lanes[i].end = offset;
+	}
+}
+
+/*
+ * Turn @growth into the last spare block. With @open_now it becomes the open block instead,
+ * and the old open and spare blocks take no more writes. Return false if no number is free.
+ */
+bool sdepot_store_extend(struct sdepot_store *store, const struct sdepot_growth *growth,
+			 bool open_now)
+{
+	struct sdepot_block *block = growth->mem[BLOCK], *last = last_block(store);
+
+	lockdep_assert_held(store->refill_lock);
+	block->size = growth->size[BLOCK];
+	block->addrs = growth->mem[ADDRS] ?
+		       sdepot_addrs_init_open(growth->mem[ADDRS], growth->size[ADDRS]) : last->addrs;
+	init_lanes(block);
 	if (!sdepot_store_insert(store, block))
 		return false;
-	if (open && !open_now)
-		rcu_assign_pointer(open->spare, block);
+	if (last && !open_now)
+		rcu_assign_pointer(last->spare, block);
 	else
 		rcu_assign_pointer(store->open, block);
 	return true;
@@ -262,31 +284,34 @@ int sdepot_store_init(struct sdepot_store *store, struct sdepot_budget *budget,
 {
 	u32 max_blocks;
 
+	store->budget = budget;
 	store->refill_lock = refill_lock;
-	/* The eighth of the budget that is held back must fit a block, for compaction. */
-	store->max_size = min_t(size_t, rounddown_pow_of_two(budget->max / 8), SDEPOT_BLOCK_MAX);
+	/* The eighth of the budget that is held back must fit a block and a table, for compaction. */
+	store->max_size = min_t(size_t, rounddown_pow_of_two(budget->max / 16), SDEPOT_BLOCK_MAX);
 	/*
-	 * Merging keeps blocks over half of full size, so twice the numbers would do. Four
+	 * Merging keeps blocks over half of full size, so twice the numbers would do. Three
 	 * times as many make merging rare.
 	 */
-	max_blocks = min_t(size_t, budget->max / store->max_size * 4, BIT(32 - SDEPOT_OFFSET_BITS));
+	max_blocks = min_t(size_t, budget->max / store->max_size * 3 + small_blocks(store),
+			   BIT(32 - SDEPOT_OFFSET_BITS));
 	store->blocks =
 		sdepot_budget_zalloc(budget, max_blocks * sizeof(*store->blocks), GFP_KERNEL);
 	if (!store->blocks)
 		return -ENOMEM;
 	store->max_blocks = max_blocks;
-	store->hint_bits = ilog2(store->max_size / 32);
-	store->hints = sdepot_budget_zalloc(budget, sizeof(*store->hints) << store->hint_bits,
-					    GFP_KERNEL);
-	return store->hints ? 0 : -ENOMEM;
+	return 0;
 }
 
+/* The kept names must have been dropped. */
 void sdepot_store_free(struct sdepot_store *store)
 {
+	struct sdepot_block *block;
 	u32 n;
 
-	for (n = 0; n < store->max_blocks; n++)
-		kvfree(sdepot_block(store, n));
+	sdepot_for_each_block(block, n, store) {
+		if (!--block->addrs->users)
+			kvfree(block->addrs);
+		kvfree(block);
+	}
 	kvfree(store->blocks);
-	kvfree(store->hints);
 }

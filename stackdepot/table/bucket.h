@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A bucket is one word: the slot at the head of its chain, and in the lowest bit
- * the lock. Readers ignore the lock. A writer holds it with interrupts off, for
+ * A bucket is one word: 31 bits that lead to its chain, called its head, and in the
+ * lowest bit the lock. Readers ignore the lock. A writer holds it with interrupts off, for
  * one insert, split or removal, and one release store both publishes the new
  * head and unlocks.
  *

@@ -6,7 +6,7 @@
 
 /* Random for each depot, because an id reveals three bits of its stack's hash. */
 struct sdepot_seed {
-	unsigned long lane[2];
+	unsigned long salt;
 	unsigned long key;
 };
 
@@ -32,23 +32,22 @@ static __always_inline unsigned long sdepot_mix(unsigned long a, unsigned long b
 
 /*
  * Hash @nr frames, at least one. They are @words, or with @record, the @words that it
- * indexes. The two lanes let two multiplies run at once.
+ * indexes. No multiply waits for another. Each pair of frames has its own salt instead, so
+ * that their order counts.
  */
 static __always_inline u32 sdepot_hash(const struct sdepot_seed *seed, const unsigned long *words,
 				       const struct sdepot_record *record, size_t nr)
 {
-	unsigned long a = seed->lane[0], b = seed->lane[1] + nr, key = seed->key;
+	unsigned long salt = seed->salt, key = seed->key, sum = nr;
 
 #define FRAME(i) words[record ? sdepot_record_index(record, i) : (i)]
-#define ABSORB(i, j, k, l) ({					\
-	a = sdepot_mix(a ^ FRAME(i), key ^ FRAME(j));		\
-	b = sdepot_mix(b ^ FRAME(k), key ^ FRAME(l));		\
-	true;							\
-})
+#define PAIR(i, j) (sum ^= sdepot_mix(salt ^ FRAME(i), key ^ FRAME(j)), salt += key)
+#define ABSORB(i, j, k, l) (PAIR(i, j), PAIR(k, l), true)
 	sdepot_by_fours(nr, ABSORB);
 #undef ABSORB
+#undef PAIR
 #undef FRAME
-	return a ^ b;
+	return sum;
 }
 
 #endif /* _SDEPOT_HASH_H */

@@ -47,7 +47,7 @@ static void store(u32 n, bool counted, gfp_t gfp)
 
 	assert(id == stack->id || !stack->id || sdepot_fetch(depot, stack->id, NULL, 0) == -ESTALE);
 	assert(id == stack->id || !stack->refs);
-	assert(id || may_fail || sdepot_budget_room(&depot->budget) < sizeof(struct sdepot_chunk));
+	assert(id || may_fail || sdepot_budget_room(&depot->budget) < SZ_16K);
 	dropped += !id;
 	if (id) {
 		stack->id = id;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Saves a second with one thread and with two. The best of seven rounds counts. */
+#include <malloc.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -58,6 +59,9 @@ static void report(const char *what, u32 stacks)
 
 int main(void)
 {
+	/* Keep freed memory, since a kernel's allocations take no page faults. */
+	mallopt(M_TRIM_THRESHOLD, INT_MAX);
+	mallopt(M_MMAP_THRESHOLD, 1 << 24);
 	printf("%-40s %10s %10s %9s\n", "userspace, millions a second", "1 core", "2 cores",
 	       "ratio");
 	report("hits on one stack", 1);

@@ -4,15 +4,17 @@
 static struct { unsigned long count ____cacheline_aligned; } readers[64];
 static atomic_t nr_threads;
 static __thread unsigned long *mine;
+__thread unsigned int shim_cpu;
 __thread int shim_readers;
 __thread bool shim_irqs_off;
 int shim_fail_in;
 
 void rcu_read_lock_sched_notrace(void)
 {
-	if (!mine)
-		mine = &readers[__atomic_fetch_add(&nr_threads.counter, 1, __ATOMIC_RELAXED) % 64]
-				.count;
+	if (!mine) {
+		shim_cpu = __atomic_fetch_add(&nr_threads.counter, 1, __ATOMIC_RELAXED) % 64;
+		mine = &readers[shim_cpu].count;
+	}
 	if (!shim_readers++)
 		__atomic_fetch_add(mine, 1, __ATOMIC_SEQ_CST);
 }

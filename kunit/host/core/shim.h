@@ -37,10 +37,18 @@ typedef unsigned int gfp_t;
 #define OPTIMIZER_HIDE_VAR(x)	asm("" : "+r" (x))
 #define container_of(p, type, member) ((type *)((char *)(p) - offsetof(type, member)))
 #define EXPORT_SYMBOL_GPL(name)
+#define ARRAY_SIZE(a)		(sizeof(a) / sizeof(*(a)))
+#undef static_assert
+#define static_assert(cond)	_Static_assert(cond, #cond)
 
+#define SZ_2K		(2 << 10)
 #define SZ_4K		(4 << 10)
+#define SZ_8K		(8 << 10)
+#define SZ_16K		(16 << 10)
 #define SZ_32K		(32 << 10)
 #define SZ_64K		(64 << 10)
+#define SZ_128K		(128 << 10)
+#define SZ_256K		(256 << 10)
 #define PAGE_SIZE	4096UL
 #define U16_MAX		UINT16_MAX
 #define U32_MAX		UINT32_MAX
@@ -94,6 +102,7 @@ typedef struct { long counter; } atomic_long_t, atomic64_t;
 #define atomic_fetch_andnot_release(v, a) __atomic_fetch_and(&(a)->counter, ~(v), __ATOMIC_RELEASE)
 #define atomic64_read		atomic_read
 #define atomic64_read_acquire	atomic_read_acquire
+#define atomic64_inc_return(a)	__atomic_add_fetch(&(a)->counter, 1, __ATOMIC_SEQ_CST)
 #define atomic64_set		atomic_set
 #define atomic64_try_cmpxchg	atomic_try_cmpxchg
 #define atomic_long_read	atomic_read
@@ -102,6 +111,7 @@ typedef struct { long counter; } atomic_long_t, atomic64_t;
 #define atomic_long_add		atomic_add
 #define atomic_long_sub(v, a)	atomic_add(-(long)(v), a)
 #define atomic_long_inc		atomic_inc
+#define atomic_long_inc_return_relaxed(a) __atomic_add_fetch(&(a)->counter, 1, __ATOMIC_RELAXED)
 #define atomic_long_try_cmpxchg	atomic_try_cmpxchg
 #define test_bit(n, map)	(READ_ONCE((map)[(n) / 64]) >> (n) % 64 & 1)
 #define __set_bit(n, map)	((map)[(n) / 64] |= BIT((n) % 64))
@@ -111,6 +121,9 @@ typedef struct { long counter; } atomic_long_t, atomic64_t;
 #define __this_cpu_inc_return(x)	(++(x))
 #define __this_cpu_dec(x)		(--(x))
 #define raw_cpu_read(x)			(x)
+#define nr_cpu_ids			2
+#define raw_smp_processor_id()		shim_cpu
+extern __thread unsigned int shim_cpu;
 extern __thread bool shim_irqs_off;
 #define irqs_disabled()			shim_irqs_off
 #define local_irq_disable()		(shim_irqs_off = true)
@@ -135,6 +148,7 @@ struct task_struct { int flags; };
 struct mutex { pthread_mutex_t lock; bool locked; };
 #define mutex_init(m)		pthread_mutex_init(&(m)->lock, NULL)
 #define mutex_lock(m)		(might_sleep(), pthread_mutex_lock(&(m)->lock), WRITE_ONCE((m)->locked, 1))
+#define mutex_lock_nest_lock(m, outer) (lockdep_assert_held(outer), mutex_lock(m))
 #define mutex_trylock(m)	(!pthread_mutex_trylock(&(m)->lock) && (WRITE_ONCE((m)->locked, 1), 1))
 #define mutex_unlock(m)		(smp_store_release(&(m)->locked, 0), pthread_mutex_unlock(&(m)->lock))
 #define mutex_is_locked(m)	smp_load_acquire(&(m)->locked)
