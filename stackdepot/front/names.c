@@ -11,6 +11,7 @@
 #include <linux/xarray.h>
 #include <sdepot/tracker.h>
 
+#include "../depot/memo.h"
 #include "../modules.h"
 #include "names.h"
 #include "registry.h"
@@ -23,7 +24,7 @@ struct departure {
 	struct sdepot *depot;
 	const struct module *mod;
 	unsigned long event;
-	/* names by address; lookups are slow, and blocks repeat addresses */
+	/* names by address; lookups are slow, and tables repeat addresses */
 	struct xarray seen;
 	char name[KSYM_SYMBOL_LEN];
 };
@@ -98,22 +99,22 @@ static void symbolize(unsigned long addr, char name[KSYM_SYMBOL_LEN])
 		strscpy(name, "? [bpf]", KSYM_SYMBOL_LEN);
 }
 
-/* Write the name of address @index of @block. Safe in any context. */
-void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SDEPOT_NAME_LEN])
+/* Write the name of address @index of @addrs. Safe in any context. */
+void sdepot_frame_name(const struct sdepot_addrs *addrs, u16 index, char name[SDEPOT_NAME_LEN])
 {
 	const struct sdepot_name *kept;
 
 	sdepot_assert_rcu();
-	if (!test_bit(index, block->retired))
-		symbolize(block->addr[index], name);
+	if (!test_bit(index, addrs->retired))
+		symbolize(addrs->addr[index], name);
 	/*
 	 * An address is retired before its symbol goes, so if it is still not retired,
-	 * that was its own symbol. Pairs with retire_block() and the module's removal.
+	 * that was its own symbol. Pairs with retire_addrs() and the module's removal.
 	 */
 	smp_rmb();
-	if (!test_bit_acquire(index, block->retired))
+	if (!test_bit_acquire(index, addrs->retired))
 		return;
-	kept = sdepot_kept_find(block, index);
+	kept = sdepot_kept_find(addrs, index);
 	snprintf(name, SDEPOT_NAME_LEN, SDEPOT_UNLOADED_MARK "%s", kept ? kept->string : "?");
 }
 
@@ -131,31 +132,31 @@ static struct sdepot_name *keep_name(struct departure *dep, unsigned long addr)
 	return kept;
 }
 
-static bool departs(const struct departure *dep, const struct sdepot_block *block, u32 index)
+static bool departs(const struct departure *dep, const struct sdepot_addrs *addrs, u32 index)
 {
 	/* A frame is a return address: the call is the byte before. */
-	unsigned long call = READ_ONCE(block->addr[index]) - 1;
+	unsigned long call = READ_ONCE(addrs->addr[index]) - 1;
 
 	if (dep->event == MODULE_STATE_LIVE ? !within_module_init(call, dep->mod) :
 					      !within_module(call, dep->mod))
 		return false;
-	return !test_bit(index, block->retired);
+	return !test_bit(index, addrs->retired);
 }
 
-/* Add the names of the @count departing addresses among the first @nr_addrs of @block. */
-static void keep_names(struct departure *dep, struct sdepot_block *block, u32 nr_addrs, u32 count)
+/* Add the names of the @count departing addresses among the first @nr_addrs of @addrs. */
+static void keep_names(struct departure *dep, struct sdepot_addrs *addrs, u32 nr_addrs, u32 count)
 {
 	struct sdepot_name_list *names;
 	u32 index;
 
-	names = sdepot_kept_alloc(&dep->depot->kept, sdepot_kept_count(block) + count, NAMES_GFP);
+	names = sdepot_kept_alloc(&dep->depot->kept, sdepot_kept_count(addrs) + count, NAMES_GFP);
 	for (index = 0; names && index < nr_addrs; index++) {
 		struct sdepot_name *kept = NULL;
 
-		if (test_bit(index, block->retired)) {
-			kept = sdepot_kept_find(block, index);
-		} else if (count && departs(dep, block, index)) {
-			kept = keep_name(dep, READ_ONCE(block->addr[index]));
+		if (test_bit(index, addrs->retired)) {
+			kept = sdepot_kept_find(addrs, index);
+		} else if (count && departs(dep, addrs, index)) {
+			kept = keep_name(dep, READ_ONCE(addrs->addr[index]));
 			count -= !!kept;
 			cond_resched();
 		}
@@ -163,29 +164,29 @@ static void keep_names(struct departure *dep, struct sdepot_block *block, u32 nr
 			sdepot_kept_append(names, index, kept);
 	}
 	if (names)
-		sdepot_kept_replace(&dep->depot->kept, block, names);
+		sdepot_kept_replace(&dep->depot->kept, addrs, names);
 	atomic_long_add(count, &dep->depot->counters[SDEPOT_NAMES_LOST]);
 }
 
-static bool retire_block(struct departure *dep, struct sdepot_block *block)
+static bool retire_addrs(struct departure *dep, struct sdepot_addrs *addrs)
 {
-	u32 nr_addrs = sdepot_block_nr_addrs(block), count = 0, index;
+	u32 nr_addrs = sdepot_addrs_count(addrs), count = 0, index;
 
 	lockdep_assert_held(&dep->depot->rewrite_lock);
 	for (index = 0; index < nr_addrs; index++)
-		count += departs(dep, block, index);
+		count += departs(dep, addrs, index);
 	if (!count)
 		return false;
 
 	/* At COMING, an address in the module is stale: it belonged to earlier code. */
 	if (dep->event != MODULE_STATE_COMING)
-		keep_names(dep, block, nr_addrs, count);
-	WRITE_ONCE(block->any_retired, true);
+		keep_names(dep, addrs, nr_addrs, count);
+	WRITE_ONCE(addrs->any_retired, true);
 	/* Names before bits. Pairs with sdepot_frame_name(). */
 	smp_mb();
 	for (index = 0; index < nr_addrs; index++)
-		if (departs(dep, block, index))
-			set_bit(index, block->retired);
+		if (departs(dep, addrs, index))
+			set_bit(index, addrs->retired);
 	return true;
 }
 
@@ -193,8 +194,8 @@ static bool has_retired_frame(struct sdepot_stack stack)
 {
 	unsigned int i;
 
-	for (i = 0; stack.block->retiring && i < stack.record->nr; i++)
-		if (test_bit(sdepot_record_index(stack.record, i), stack.block->retired))
+	for (i = 0; stack.addrs->retiring && i < stack.record->nr; i++)
+		if (test_bit(sdepot_record_index(stack.record, i), stack.addrs->retired))
 			return true;
 	return false;
 }
@@ -202,9 +203,9 @@ static bool has_retired_frame(struct sdepot_stack stack)
 static void unlink_retired(struct sdepot *depot)
 {
 	struct sdepot_table *table = &depot->table;
-	u32 n;
+	u32 end = sdepot_ids_end(&table->ids), n;
 
-	for (n = 0; n < sdepot_ids_nr_slots(&table->ids); n++, cond_resched())
+	for (n = 0; n < end; n++, cond_resched())
 		if (sdepot_ids_at(&table->ids, n) &&
 		    has_retired_frame(sdepot_stack_in(table, sdepot_slot(&table->ids, n))) &&
 		    sdepot_table_unlink(table, n))
@@ -213,14 +214,13 @@ static void unlink_retired(struct sdepot *depot)
 
 static void retire(struct departure *dep)
 {
-	struct sdepot_block *block;
+	struct sdepot_addrs *addrs;
 	bool any = false;
-	u32 n;
 
 	mutex_lock(&dep->depot->rewrite_lock);
-	sdepot_for_each_block(block, n, &dep->depot->table.store) {
-		block->retiring = retire_block(dep, block);
-		any |= block->retiring;
+	sdepot_for_each_addrs(addrs, &dep->depot->table.store) {
+		addrs->retiring = retire_addrs(dep, addrs);
+		any |= addrs->retiring;
 		cond_resched();
 	}
 	xa_destroy(&dep->seen);
@@ -231,6 +231,7 @@ static void retire(struct departure *dep)
 		 */
 		synchronize_rcu_expedited();
 		unlink_retired(dep->depot);
+		sdepot_void_memos(dep->depot);
 	}
 	mutex_unlock(&dep->depot->rewrite_lock);
 }

@@ -10,7 +10,7 @@
 #define SDEPOT_HIDDEN_WORD	"hidden"	/* in the text of a hidden tag */
 #define SDEPOT_NAME_LEN		(sizeof(SDEPOT_UNLOADED_MARK) + KSYM_SYMBOL_LEN)
 
-void sdepot_frame_name(const struct sdepot_block *block, u16 index, char name[SDEPOT_NAME_LEN]);
+void sdepot_frame_name(const struct sdepot_addrs *addrs, u16 index, char name[SDEPOT_NAME_LEN]);
 int sdepot_names_init(void);
 void sdepot_names_exit(void);
 
