@@ -99,6 +99,57 @@ static void blocking_capture_grows_the_depot(struct kunit *test)
 	KUNIT_EXPECT_GT(test, stats_of(probe.depot).refills, 0);
 }
 
+static noinline void get_here(void)
+{
+	probe.id = sdepot_capture_get(probe.depot, 0, GFP_KERNEL);
+	barrier();
+}
+
+/* One path, into two depots in turn. Every few rounds its stack is reclaimed and its slot reused. */
+static void known_path_gets_no_stale_or_foreign_id(struct kunit *test)
+{
+	struct sdepot *depots[] = { test_depot(test, 0), test_depot(test, 0) };
+	unsigned long first = 0, frame;
+	unsigned int round, n;
+
+	for (round = 0; round < 32; round++) {
+		/* Stop GCC from unrolling the loop into different paths. */
+		OPTIMIZER_HIDE_VAR(round);
+		probe.depot = depots[round / 8 % 2];
+		get_here();
+		KUNIT_ASSERT_EQ(test, sdepot_fetch(probe.depot, probe.id, &frame, 1), 1);
+		first = first ?: frame;
+		KUNIT_ASSERT_EQ(test, frame, first);
+		KUNIT_ASSERT_EQ(test, sdepot_uses(probe.depot, probe.id), 1);
+		sdepot_put(probe.depot, probe.id);
+		if (round % 8 != 4)
+			continue;
+		schedule_work(&probe.depot->reclaim_work);
+		flush_work(&probe.depot->reclaim_work);
+		KUNIT_ASSERT_EQ(test, sdepot_uses(probe.depot, probe.id), -ESTALE);
+		for (n = 0; n < 1000; n++)
+			sdepot_put(probe.depot, get_stack(probe.depot, nth_stack(n), GFP_KERNEL));
+	}
+}
+
+/* These take more cells than the tree of paths has. */
+static void frames_stay_the_kernels_when_paths_overflow(struct kunit *test)
+{
+	unsigned long *ours = test_array(test, ROOM, sizeof(*ours)), path;
+
+	if (!IS_ENABLED(CONFIG_UNWINDER_ORC))
+		kunit_skip(test, "paths are remembered only with ORC");
+	probe.depot = test_depot(test, 0);
+	probe.skip = 0;
+	for (path = 0; path < 1200; path++, cond_resched()) {
+		descend(BITS_PER_LONG, path << (BITS_PER_LONG - 11), capture_both_ways);
+		KUNIT_ASSERT_EQ(test, sdepot_fetch(probe.depot, probe.id, ours, ROOM), probe.nr);
+		/* The two calls return to different places. */
+		KUNIT_ASSERT_EQ(test,
+				memcmp(ours + 1, probe.theirs + 1, (probe.nr - 1) * sizeof(*ours)), 0);
+	}
+}
+
 static void on_interrupt(void)
 {
 	if (sdepot_capture(probe.depot, 0, GFP_ATOMIC))
@@ -192,6 +243,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(frames_are_the_kernels_after_any_skip),
 	KUNIT_CASE(deep_capture_is_cut_and_counted),
 	KUNIT_CASE(blocking_capture_grows_the_depot),
+	KUNIT_CASE(known_path_gets_no_stale_or_foreign_id),
+	KUNIT_CASE(frames_stay_the_kernels_when_paths_overflow),
 	KUNIT_CASE(hardirq_stacks_end_at_its_entry),
 	KUNIT_CASE(softirq_stacks_end_at_its_entry),
 	KUNIT_CASE(nmi_stacks_end_at_its_entry),

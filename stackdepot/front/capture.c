@@ -6,6 +6,7 @@
 #include <linux/stacktrace.h>
 #include <sdepot/tracker.h>
 
+#include "../depot/memo.h"
 #include "../depot/reserve.h"
 #include "../depot/save.h"
 #include "../unwind/unwind.h"
@@ -39,7 +40,24 @@ static __always_inline void leave(void)
 	this_cpu_dec(scratch->level);
 }
 
-/* Inlined, since the unwinder skips exactly one frame of ours. */
+/* The same path with the same @skip gives the same frames, so its memo can stand for them. */
+static __always_inline s64 save_unwound(struct sdepot *depot, const unsigned long *frames,
+					struct sdepot_unwound stack, unsigned int skip, gfp_t gfp,
+					bool counted)
+{
+	u64 *memo = skip < SDEPOT_MEMO_VARIANTS ? stack.memo : NULL;
+	u32 key = sdepot_memo_key(depot, skip, counted);
+	s64 id = likely(memo) ? sdepot_memo_get(depot, memo, key, counted) : 0;
+
+	if (likely(id))
+		return id;
+	id = sdepot_try_save(depot, frames, stack.nr, gfp, counted);
+	if (memo && id > 0)
+		sdepot_memo_set(memo, key, id);
+	return id;
+}
+
+/* Inlined, since the unwinder leaves out exactly one frame of ours. */
 static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int skip, gfp_t gfp,
 					   bool counted)
 {
@@ -53,10 +71,9 @@ static __always_inline sdepot_id_t capture(struct sdepot *depot, unsigned int sk
 		rcu_read_lock_sched_notrace();
 		frames = enter();
 		if (likely(frames))
-			id = sdepot_try_save(depot, frames,
-					     sdepot_unwind(frames, SDEPOT_STACK_ROOM, skip,
-							   _RET_IP_),
-					     gfp, counted);
+			id = save_unwound(depot, frames,
+					  sdepot_unwind(frames, SDEPOT_STACK_ROOM, skip),
+					  skip, gfp, counted);
 		else
 			sdepot_count(depot, SDEPOT_DROPPED);
 		leave();
@@ -121,7 +138,7 @@ noinline bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *dat
 	frames = enter();
 	if (likely(frames))
 		fn(data, frames,
-		   sdepot_unwind(frames, SDEPOT_STACK_ROOM, min_t(u32, skip, INT_MAX), _RET_IP_));
+		   sdepot_unwind(frames, SDEPOT_STACK_ROOM, min_t(u32, skip, INT_MAX)).nr);
 	leave();
 	rcu_read_unlock_sched_notrace();
 	return frames;

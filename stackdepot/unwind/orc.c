@@ -11,6 +11,7 @@
 #include <asm/unwind.h>
 
 #include "../compat.h"
+#include "irq_boundary.h"
 #include "orc.h"
 
 /* Not an address, so a rule that follows a pointer fails. */
@@ -30,7 +31,7 @@ static DEFINE_PER_CPU(unsigned int, evictions);
 struct outcome {
 	enum sdepot_rule_kind kind;	/* SDEPOT_RULE_SP stands for either kind of call */
 	long top;			/* the caller's sp, or the pt_regs */
-	long saved_bp;			/* as in a rule, but in bytes */
+	long saved_bp;			/* as in a rule */
 };
 
 static struct unwind_state start_at(unsigned long ip, size_t sp, size_t bp)
@@ -106,6 +107,8 @@ static union sdepot_rule derive(unsigned long ip)
 	union sdepot_rule rule = { .ip = ip, .kind = one.kind };
 	long offset;
 
+	if (sdepot_in_span(sdepot_softirq_loop, ip))
+		return (union sdepot_rule){ .ip = ip, .kind = SDEPOT_RULE_SOFTIRQ };
 	if (one.kind == SDEPOT_RULE_KERNEL)
 		return derive_realigned(ip);
 	if (one.kind == SDEPOT_RULE_END)
@@ -126,8 +129,8 @@ static union sdepot_rule derive(unsigned long ip)
 
 	/* The walk checks only the two ends of a frame, so all it reads must lie between. */
 	rule.offset = offset;
-	rule.saved_bp = one.saved_bp / sizeof(long);
-	if (rule.offset != offset || rule.saved_bp * sizeof(long) != one.saved_bp ||
+	rule.saved_bp = one.saved_bp;
+	if (rule.offset != offset || rule.saved_bp != one.saved_bp ||
 	    one.saved_bp > offset || (rule.kind != SDEPOT_RULE_REGS && offset < sizeof(long)))
 		return opaque;
 	return rule;
@@ -180,26 +183,20 @@ union sdepot_rule sdepot_rule_learn(unsigned long ip)
 	return rule;
 }
 
-static int forget(struct notifier_block *nb, unsigned long event, void *mod)
+/* Call this a grace period after @mod began to go, when lasts() no longer lets learners in. */
+void sdepot_rules_forget(const struct module *mod)
 {
 	size_t i;
 
-	if (event != MODULE_STATE_GOING)
-		return NOTIFY_DONE;
-	/* Wait for learners that saw the module live in lasts() to write their rules. */
-	synchronize_rcu();
 	for (i = 0; i < ARRAY_SIZE(sdepot_rules); i++) {
 		union sdepot_rule rule = { READ_ONCE(sdepot_rules[i]) };
 
 		if (within_module_core((long)rule.ip - 1, mod))
 			WRITE_ONCE(sdepot_rules[i], 0);
 	}
-	return NOTIFY_OK;
 }
 
-static struct notifier_block notifier = { .notifier_call = forget };
-
-int __init sdepot_orc_init(void)
+void __init sdepot_orc_init(void)
 {
 	size_t i;
 
@@ -207,10 +204,4 @@ int __init sdepot_orc_init(void)
 		probe_stack[i] = TAG + i * sizeof(long);
 	for (; i < PROBE_WORDS; i++)
 		probe_stack[i] = (unsigned long)&probe_stack[i - REACH];
-	return register_module_notifier(&notifier);
-}
-
-void sdepot_orc_exit(void)
-{
-	unregister_module_notifier(&notifier);
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The frames that stack_trace_save() would give, up to the interrupt boundary. With ORC,
- * most steps come from the cache in orc.c and the kernel takes the others, both on one
- * unwind_state.
+ * most steps come from the paths in paths.c and the kernel takes the others.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -13,7 +12,7 @@
 #include <linux/stacktrace.h>
 
 #include "irq_boundary.h"
-#include "orc.h"
+#include "paths.h"
 #include "unwind.h"
 
 static bool fast_unwind __read_mostly = IS_ENABLED(CONFIG_UNWINDER_ORC);
@@ -27,22 +26,56 @@ static DEFINE_PER_CPU(struct sdepot_unwind_stats, stats);
 #if defined(CONFIG_UNWINDER_ORC) || defined(CONFIG_UNWINDER_FRAME_POINTER)
 #include <asm/unwind.h>
 
+/*
+ * Frames go into the buffer in laps, so that adding one takes a single test. Each lap but the
+ * last takes frames that are to be skipped, and the next writes over them.
+ */
 struct trail {
+	unsigned long *lap_end;
+	long at;		/* from @lap_end; negative until the lap is full */
+	long to_skip;		/* after this lap; negative in the last */
 	unsigned long *frames;
-	long nr;	/* below 0 while there are frames to skip */
 	long max;
-	struct sdepot_span last;
 };
 
-/* Return whether the walk should continue. */
-static __always_inline bool add_frame(struct trail *trail, unsigned long ip)
+static __always_inline bool next_lap(struct trail *trail)
 {
-	if (trail->nr >= 0)
-		trail->frames[trail->nr] = ip;
-	return ++trail->nr < trail->max && !sdepot_in_span(trail->last, ip);
+	long length = unlikely(trail->to_skip > 0) ? min(trail->to_skip, trail->max) : trail->max;
+
+	if (trail->to_skip < 0)
+		return false;
+	trail->to_skip -= length;
+	trail->lap_end = trail->frames + length;
+	trail->at = -length;
+	return true;
 }
 
-/* Add the frame that the kernel's unwinder has reached. */
+static __always_inline struct trail start_trail(unsigned long *frames, long max, long skip)
+{
+	struct trail trail = { .to_skip = skip, .frames = frames, .max = max };
+
+	next_lap(&trail);
+	return trail;
+}
+
+/* Return whether there is room for more. */
+static __always_inline bool add_frame(struct trail *trail, unsigned long ip)
+{
+	trail->lap_end[trail->at] = ip;
+	return likely(++trail->at) || next_lap(trail);
+}
+
+static __always_inline struct sdepot_unwound end_trail(const struct trail *trail, long skip,
+						       u64 *memo)
+{
+	/* Negative if the stack ended among the frames to skip. */
+	long nr = trail->at - trail->to_skip;
+
+	this_cpu_add(stats.frames, skip + nr);
+	return (struct sdepot_unwound){ max(nr, 0L), memo };
+}
+
+/* Add the frame that the kernel's unwinder has reached. Return whether the walk goes on. */
 static __always_inline bool add_state(struct trail *trail, struct unwind_state *state)
 {
 	unsigned long ip;
@@ -51,10 +84,19 @@ static __always_inline bool add_state(struct trail *trail, struct unwind_state *
 	if (unwind_done(state) || (state->regs && sdepot_regs_are_boundary(state->regs)))
 		return false;
 	ip = unwind_get_return_address(state);
-	return ip && add_frame(trail, ip);
+	return ip && add_frame(trail, ip) && !sdepot_in_span(sdepot_irq_boundary(), ip);
 }
 
 #ifdef CONFIG_UNWINDER_ORC
+static_assert(THREAD_SIZE < SDEPOT_RULE_BP << SDEPOT_RULE_OFFSET_BITS);
+static_assert(IRQ_STACK_SIZE < SDEPOT_RULE_BP << SDEPOT_RULE_OFFSET_BITS);
+
+/* A frame that a walk has reached. */
+struct position {
+	unsigned long ip, sp, bp;
+	unsigned long end;	/* of its stack */
+};
+
 static __always_inline unsigned long stack_word(unsigned long addr)
 {
 	return READ_ONCE_NOCHECK(*(const unsigned long *)addr);
@@ -81,120 +123,212 @@ static unsigned long hooked_return(unsigned long slot)
 	return 0;
 }
 
-/* Follow cached rules as far as they lead. Return whether the kernel has a step to take. */
-static __always_inline bool follow_rules(struct trail *trail, struct unwind_state *state)
+/* The step for @ip, which the kernel has accepted, at the start of a path; or NULL. */
+static __always_inline union sdepot_rule *first_step(unsigned long ip, struct sdepot_stray *stray)
 {
-	unsigned long ip = state->ip, sp = state->sp, bp = state->bp;
-	unsigned long end = (unsigned long)state->stack_info.end;
-	union sdepot_rule rule;
+	/* Pairs with start_afresh(). */
+	const union sdepot_rule *root = smp_load_acquire(&sdepot_path_root);
+	union sdepot_rule *head = sdepot_turn(sdepot_turn_home(root, ip));
 
-	/* After an exception, ip is not a return address, and its rule may need any register. */
-	if (state->regs || state->signal || !on_stack(&state->stack_info, (void *)sp, sizeof(long)))
+	return likely(sdepot_run_is(head, root, ip)) ? head + 1 :
+						       sdepot_path_turn(root, ip, true, stray);
+}
+
+/*
+ * The step after @step for the return address below @top. NULL if that has no known rule.
+ * It is then left to the kernel, since it may be garbage or a trampoline.
+ */
+static noinline union sdepot_rule *search_step(union sdepot_rule *step, unsigned long top,
+					       struct sdepot_stray *stray)
+{
+	unsigned long slot = top - sizeof(long), ip = hooked_return(slot) ?: stack_word(slot);
+
+	return READ_ONCE(step[1].ip) == ip ? step + 1 : sdepot_path_turn(step, ip, false, stray);
+}
+
+/* The bp of the frame at @step. @at->bp is from an earlier frame if the path has saved it since. */
+static __always_inline unsigned long bp_at(const struct position *at, const union sdepot_rule *step)
+{
+	unsigned long saved_bp = READ_ONCE(step[-1].saved_bp);
+
+	return saved_bp ? stack_word(at->sp - saved_bp) : at->bp;
+}
+
+/*
+ * For a frame that uses @at->bp: the caller's sp. For any other, or if that is off the stack, 0.
+ * A realigned frame also replaces @at->bp with the caller's.
+ */
+static __always_inline unsigned long top_by_bp(struct position *at, unsigned long stride)
+{
+	unsigned long kind = stride >> SDEPOT_RULE_OFFSET_BITS, bp = at->bp, top = 0;
+	unsigned long offset = stride % BIT(SDEPOT_RULE_OFFSET_BITS);
+
+	if (unlikely(bp < at->sp || bp >= at->end))
+		return 0;
+	if (kind == SDEPOT_RULE_BP) {
+		top = bp + offset;
+	} else if (kind == SDEPOT_RULE_REALIGNED && bp >= at->sp + offset) {
+		top = stack_word(bp - offset);
+		if (top < bp + sizeof(long) || top > at->end)
+			return 0;
+		at->bp = stack_word(bp);
+	}
+	return top <= at->end ? top : 0;
+}
+
+static __always_inline bool ends_at(const struct position *at, union sdepot_rule rule)
+{
+	unsigned long regs = at->sp + rule.offset;
+
+	if (likely(rule.kind == SDEPOT_RULE_REGS))
+		return regs + sizeof(struct pt_regs) <= at->end &&
+		       ends_stack((const struct pt_regs *)regs);
+	return rule.kind == SDEPOT_RULE_END ||
+	       (rule.kind == SDEPOT_RULE_SOFTIRQ && in_serving_softirq());
+}
+
+/* Undo a stride. Hide that from GCC, which would otherwise keep the old sp at every frame. */
+static __always_inline void step_back(struct position *at, unsigned long stride)
+{
+	OPTIMIZER_HIDE_VAR(stride);
+	at->sp -= stride;
+}
+
+/*
+ * Follow rules from the frame @at as far as they lead. Return true with @at at the frame where
+ * the kernel has a step to take. Or return false, and set @memo if a whole path has ended.
+ */
+static __always_inline bool follow_rules(struct trail *trail, struct position *at, u64 **memo)
+{
+	struct sdepot_stray stray;
+	union sdepot_rule *step = first_step(at->ip, &stray), rule;
+	unsigned long own_bp = 0;
+
+	if (unlikely(!step))
 		return true;
-	rule = sdepot_rule_find(ip);
-	if (unlikely(!rule.word))
-		rule = sdepot_rule_learn(ip);
-
+	/* Nearly all of a capture is this loop. */
 	for (;;) {
-		unsigned long top, caller, saved_bp = rule.saved_bp * sizeof(long);
-		union sdepot_rule next;
+		unsigned long stride = READ_ONCE(step->stride), caller;
 
-		if (likely(rule.kind == SDEPOT_RULE_SP)) {
-			top = sp + rule.offset;
-		} else if (rule.kind == SDEPOT_RULE_BP && bp >= sp && bp < end) {
-			top = bp + rule.offset;
-		} else if (rule.kind == SDEPOT_RULE_REALIGNED && bp >= sp + rule.offset &&
-			   bp < end) {
-			top = stack_word(bp - rule.offset);
-			if (top < bp + sizeof(long))
+		at->sp += stride;
+		if (unlikely(at->sp > at->end)) {
+			unsigned long top;
+
+			step_back(at, stride);
+			if (stride >= SDEPOT_RULE_KERNEL << SDEPOT_RULE_OFFSET_BITS)
 				break;
-			saved_bp = top - bp;
+			own_bp = bp_at(at, step);
+			at->bp = own_bp;
+			top = top_by_bp(at, stride);
+			if (unlikely(!top))
+				break;
+			stride = top - at->sp;
+			at->sp = top;
+		}
+
+		caller = stack_word(at->sp - sizeof(long));
+		if (likely(READ_ONCE(step[1].ip) == caller)) {
+			step++;
 		} else {
-			break;
-		}
-		if (unlikely(top > end))
-			break;
+			union sdepot_rule *next = sdepot_turn(sdepot_turn_home(step, caller));
 
-		/* Leave an uncached address to the kernel: it may be garbage or a trampoline. */
-		caller = stack_word(top - sizeof(long));
-		next = sdepot_rule_find(caller);
-		if (unlikely(!next.word)) {
-			caller = hooked_return(top - sizeof(long));
-			if (!caller)
-				break;
-			next = sdepot_rule_find(caller);
-			if (!next.word)
-				break;
+			if (unlikely(!sdepot_run_is(next++, step, caller))) {
+				next = search_step(step, at->sp, &stray);
+				if (!next) {
+					step_back(at, stride);
+					break;
+				}
+				caller = READ_ONCE(next->ip);
+			}
+			step = next;
 		}
-
-		if (saved_bp)
-			bp = stack_word(top - saved_bp);
-		ip = caller;
-		sp = top;
-		rule = next;
-		if (!add_frame(trail, ip))
+		OPTIMIZER_HIDE_VAR(step);
+		if (!add_frame(trail, caller))
 			return false;
 	}
 
-	if (rule.kind == SDEPOT_RULE_END ||
-	    (rule.kind == SDEPOT_RULE_REGS && sp + rule.offset + sizeof(struct pt_regs) <= end &&
-	     ends_stack((const struct pt_regs *)(sp + rule.offset))))
+	rule.word = READ_ONCE(step->word);
+	if (likely(ends_at(at, rule))) {
+		if (likely(sdepot_path_has(step)))
+			*memo = &step[1].word;
 		return false;
-	state->ip = ip;
-	state->sp = sp;
-	state->bp = bp;
+	}
+	/* Garbage on the stack has matched a cell that is no step. The kernel would stop there. */
+	if (unlikely(rule.kind == SDEPOT_RULE_NONE)) {
+		trail->at--;
+		return false;
+	}
+	at->ip = rule.ip;
+	at->bp = rule.kind == SDEPOT_RULE_REALIGNED ? own_bp : bp_at(at, step);
 	return true;
 }
 
-static __always_inline void walk_fast(struct trail *trail)
+/*
+ * Let the kernel take a step from @at, and go on by rules wherever they serve. On any stack but
+ * the task's, that step also finds the bounds for us. Such a walk is no single path, so it has
+ * no memo.
+ */
+static noinline struct sdepot_unwound walk_with_kernel(struct trail trail, struct position at,
+						       long skip)
 {
-	/* On any other stack the kernel takes the first step, and finds the bounds for us. */
 	struct unwind_state state = {
 		.task = current,
 		.stack_info.type = STACK_TYPE_TASK,
 		.stack_info.begin = task_stack_page(current),
 		.stack_info.end = task_stack_page(current) + THREAD_SIZE,
 	};
+	u64 *unused;
 
-	/* The end of the lea serves as a return address: the stack is the same on both sides. */
-	asm volatile("mov %%rsp, %0; mov %%rbp, %1; lea (%%rip), %2"
-		     : "=a" (state.sp), "=c" (state.bp), "=d" (state.ip), ASM_CALL_CONSTRAINT);
-	while (follow_rules(trail, &state)) {
-		unwind_next_frame(&state);
-		if (!add_state(trail, &state))
-			break;
-	}
+	do {
+		state.ip = at.ip;
+		state.sp = at.sp;
+		state.bp = at.bp;
+		/* After an exception, ip is no return address, and its rule may need any register. */
+		do {
+			unwind_next_frame(&state);
+			if (!add_state(&trail, &state))
+				return end_trail(&trail, skip, NULL);
+		} while (state.regs || state.signal ||
+			 !on_stack(&state.stack_info, (void *)state.sp, sizeof(long)));
+		at = (struct position){ state.ip, state.sp, state.bp,
+					(unsigned long)state.stack_info.end };
+	} while (follow_rules(&trail, &at, &unused));
+	return end_trail(&trail, skip, NULL);
 }
-#else
-static void walk_fast(struct trail *trail)
+
+static __always_inline struct sdepot_unwound walk_fast(unsigned long *frames, long max, long skip,
+						       unsigned long ip, unsigned long sp,
+						       unsigned long bp)
 {
+	unsigned long begin = (unsigned long)task_stack_page(current);
+	struct position at = { ip, sp, bp, begin + THREAD_SIZE };
+	struct trail trail = start_trail(frames, max, skip);
+	u64 *memo = NULL;
+
+	if (unlikely(sp - begin >= THREAD_SIZE) || unlikely(follow_rules(&trail, &at, &memo)))
+		return walk_with_kernel(trail, at, skip);
+	return end_trail(&trail, skip, memo);
 }
 #endif /* CONFIG_UNWINDER_ORC */
 
-/* Inlined, so that the first frame it meets is in the caller of sdepot_unwind(). */
-static __always_inline unsigned int walk(unsigned long *frames, unsigned int max,
-					 unsigned int skip, unsigned long ret_ip)
+/* The kernel's unwinder alone. It starts in its caller, __sdepot_unwind(), two frames early. */
+static noinline struct sdepot_unwound walk_slow(unsigned long *frames, unsigned int max,
+						unsigned int skip, unsigned long ret_ip)
 {
-	long first = -1L - skip;
-	struct trail trail = { frames, first, max, sdepot_irq_boundary() };
+	long all = min_t(u32, skip, INT_MAX - 2) + 2;
+	struct trail trail = start_trail(frames, max, all);
+	struct unwind_state state;
 
-	if (likely(fast_unwind)) {
-		walk_fast(&trail);
-	} else {
-		struct unwind_state state;
-
-		unwind_start(&state, current, NULL, NULL);
-		while (add_state(&trail, &state))
-			unwind_next_frame(&state);
-	}
-	this_cpu_add(stats.frames, trail.nr - first);
-	return max(trail.nr, 0L);
+	unwind_start(&state, current, NULL, NULL);
+	while (add_state(&trail, &state))
+		unwind_next_frame(&state);
+	return end_trail(&trail, all, NULL);
 }
 
 #else /* no unwinder that we can take a step at a time */
 
-static __always_inline unsigned int walk(unsigned long *frames, unsigned int max,
-					 unsigned int skip, unsigned long ret_ip)
+static __always_inline struct sdepot_unwound walk_slow(unsigned long *frames, unsigned int max,
+						       unsigned int skip, unsigned long ret_ip)
 {
 	unsigned int nr = stack_trace_save(frames, max, skip + 2), i;
 	struct sdepot_span last = sdepot_irq_boundary();
@@ -210,23 +344,30 @@ static __always_inline unsigned int walk(unsigned long *frames, unsigned int max
 	this_cpu_add(stats.frames, nr);
 	this_cpu_add(stats.fallbacks, nr);
 	if (in_task())
-		return nr;
+		return (struct sdepot_unwound){ nr };
 	for (i = 0; i < nr; i++)
 		if (sdepot_in_span(last, frames[i]))
 			nr = i + 1;
-	return filter_irq_stacks(frames, nr);
+	return (struct sdepot_unwound){ filter_irq_stacks(frames, nr) };
 }
 #endif
 
-/*
- * Put up to @max frames in @frames, and return how many. With @skip 0, the first is
- * our caller's own return address, @ret_ip. Preemption is off.
- */
-noinline unsigned int sdepot_unwind(unsigned long *frames, unsigned int max, unsigned int skip,
-				    unsigned long ret_ip)
+/* With ORC, the walk starts at @ip, @sp and @bp. Elsewhere, @ip is the first frame. */
+noinline struct sdepot_unwound __sdepot_unwind(unsigned long *frames, unsigned int max,
+					       unsigned int skip, unsigned long ip,
+					       unsigned long sp, unsigned long bp)
 {
+	struct sdepot_unwound stack;
+
 	lockdep_assert_once(!preemptible());
-	return walk(frames, max, skip, ret_ip);
+#ifdef CONFIG_UNWINDER_ORC
+	if (likely(fast_unwind))
+		return walk_fast(frames, max, skip, ip, sp, bp);
+#endif
+	stack = walk_slow(frames, max, skip, ip);
+	/* That counts on this frame, so the call must not become a jump. */
+	barrier();
+	return stack;
 }
 
 bool sdepot_unwind_is_fast(void)
@@ -255,7 +396,7 @@ static noinline bool agrees_with_kernel(void)
 	unsigned int nr;
 
 	preempt_disable();
-	nr = sdepot_unwind(ours, ARRAY_SIZE(ours), 0, _RET_IP_);
+	nr = sdepot_unwind(ours, ARRAY_SIZE(ours), 0).nr;
 	preempt_enable();
 	return nr && nr == stack_trace_save(theirs, ARRAY_SIZE(theirs), 1) &&
 	       !memcmp(ours, theirs, nr * sizeof(*ours));
@@ -270,13 +411,13 @@ static noinline bool agrees_when_realigned(void)
 	return agrees;
 }
 
-/* The first round learns the rules, and the second must then use some. */
+/* The first round learns the rules, the second the path, and the third follows that. */
 static bool __init self_check(void)
 {
 	struct sdepot_unwind_stats sum;
 	int round;
 
-	for (round = 0; round < 2; round++)
+	for (round = 0; round < 3; round++)
 		if (!agrees_when_realigned())
 			return false;
 	sum = sdepot_unwind_read_stats();
@@ -290,10 +431,10 @@ int __init sdepot_unwind_init(void)
 	sdepot_irq_boundary_init();
 	if (!IS_ENABLED(CONFIG_UNWINDER_ORC) || !fast_unwind)
 		return 0;
-	err = sdepot_orc_init();
+	err = sdepot_paths_init();
 	if (!err && !self_check()) {
 		pr_notice("cached unwind rules failed their check, so the kernel's unwinder is used\n");
-		sdepot_orc_exit();
+		sdepot_paths_exit();
 		fast_unwind = false;
 	}
 	return err;
@@ -302,5 +443,5 @@ int __init sdepot_unwind_init(void)
 void sdepot_unwind_exit(void)
 {
 	if (IS_ENABLED(CONFIG_UNWINDER_ORC) && fast_unwind)
-		sdepot_orc_exit();
+		sdepot_paths_exit();
 }

@@ -23,6 +23,17 @@ under_load() {
 	saw task 'asm_exc_page_fault'
 	saw task realigned_twice
 	[ "$(stat_of skipping stacks)" -gt 0 ]
+	saw second entry_SYSCALL_64
+}
+
+after_ids_were_reclaimed() {
+	shrink
+	work
+	agree
+	for depot in churning churning2; do
+		[ "$(stat_of $depot reclaimed)" -gt 0 ]
+		[ "$(stat_of $depot extra_puts)" = 0 ]
+	done
 }
 
 with_modules_taking_turns() {
@@ -34,6 +45,9 @@ with_modules_taking_turns() {
 	done
 	agree
 	saw task 'unloaded. visitor_b_init'
+	# They have the same addresses, but each must have had stacks of its own.
+	saw task 'unloaded. visitor_a_work'
+	saw task 'unloaded. visitor_b_work'
 }
 
 through_bpf_and_trampolines() {
@@ -88,6 +102,7 @@ load sdepot
 load puppet
 load differ
 check under_load "$1"
+check after_ids_were_reclaimed
 check with_modules_taking_turns
 check interrupt_stacks_end_at_their_entry
 check through_bpf_and_trampolines

@@ -2,14 +2,17 @@
 /*
  * Compares sdepot_capture() with stack_trace_save() at every allocation, and from
  * timers, NMIs and an ftrace trampoline. Each context has a depot, so that the script
- * can see what was covered and where the stacks end.
+ * can see what was covered and where the stacks end. Some of a task's captures go to further
+ * depots from the same calls, so that what capture remembers of a path is often wrong for them.
  */
 #include <linux/delay.h>
 #include <linux/ftrace.h>
+#include <linux/hash.h>
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/stacktrace.h>
 #include <sdepot/depot.h>
 #include <trace/events/kmem.h>
@@ -20,7 +23,7 @@
 
 static const char * const names[] = { "task", "softirq", "hardirq", "nmi" };
 static struct sdepot *depots[ARRAY_SIZE(names)];
-static struct sdepot *skipping;
+static struct sdepot *skipping, *second, *churning[2];
 static atomic_t compared, mismatches;
 module_param_named(compared, compared.counter, int, 0400);
 module_param_named(mismatches, mismatches.counter, int, 0400);
@@ -32,11 +35,26 @@ struct scratch {
 
 static DEFINE_PER_CPU(struct scratch[ARRAY_SIZE(names)], scratch);
 
+/* Choose a depot and a skip for a task's capture. */
+static struct sdepot *pick_depot(unsigned int *skip)
+{
+	u32 dice = hash_32(atomic_read(&compared), 8);
+
+	*skip = dice % 8 ? 0 : dice / 8 % 10;
+	if (*skip)
+		return skipping;
+	if (dice % 8 == 1)
+		return second;
+	return dice % 8 < 6 ? depots[0] : churning[dice / 8 % 16 == 0];
+}
+
 static noinline void compare(void)
 {
-	unsigned int level = in_nmi() ? 3 : in_hardirq() ? 2 : !in_task(), skip, theirs, own;
+	unsigned int level = in_nmi() ? 3 : in_hardirq() ? 2 : !in_task(), skip = 0, theirs, own;
 	struct scratch *s;
 	struct sdepot *depot;
+	sdepot_id_t id;
+	bool counted;
 	int ours;
 
 	preempt_disable_notrace();
@@ -44,9 +62,12 @@ static noinline void compare(void)
 	if (s->busy)
 		goto out;
 	s->busy = true;
-	skip = !level && atomic_read(&compared) % 8 == 7 ? atomic_read(&compared) % 5 : 0;
-	depot = skip ? skipping : depots[level];
-	ours = sdepot_fetch(depot, sdepot_capture(depot, skip, GFP_ATOMIC), s->ours, DEPTH);
+	depot = level ? depots[level] : pick_depot(&skip);
+	counted = depot == churning[0] || depot == churning[1];
+	id = (counted ? sdepot_capture_get : sdepot_capture)(depot, skip, GFP_ATOMIC);
+	ours = sdepot_fetch(depot, id, s->ours, DEPTH);
+	if (counted)
+		sdepot_put(depot, id);
 	/*
 	 * In an interrupt ours end at its boundary, and so must the kernel's: past it, its unwinder
 	 * warns if the interrupt landed in the graph tracer's trampoline.
@@ -55,12 +76,12 @@ static noinline void compare(void)
 
 	/* The two calls above return to different places. */
 	own = !skip;
-	if (ours > 0) {
+	if (id) {
 		atomic_inc(&compared);
 		if (ours != theirs ||
 		    memcmp(s->ours + own, s->theirs + own, (ours - own) * sizeof(long))) {
 			if (atomic_inc_return(&mismatches) == 1) {
-				stack_trace_print(s->ours, ours, 0);
+				stack_trace_print(s->ours, max(ours, 0), 0);
 				stack_trace_print(s->theirs, theirs, 4);
 			}
 		}
@@ -152,6 +173,9 @@ static int __init differ_init(void)
 	for (i = 0; i < ARRAY_SIZE(names); i++)
 		depots[i] = sdepot_create(names[i], NULL);
 	skipping = sdepot_create("skipping", NULL);
+	second = sdepot_create("second", NULL);
+	churning[0] = sdepot_create("churning", &(struct sdepot_config){ SZ_128K });
+	churning[1] = sdepot_create("churning2", &(struct sdepot_config){ SZ_128K });
 	if (!ftrace_set_filter(&ops, helper, strlen(helper), 1))
 		WARN_ON(register_ftrace_function(&ops));
 	WARN_ON(register_trace_kmalloc(on_kmalloc, NULL) || register_trace_kfree(on_kfree, NULL) ||
@@ -181,6 +205,9 @@ static void __exit differ_exit(void)
 	for (i = 0; i < ARRAY_SIZE(names); i++)
 		sdepot_destroy(depots[i]);
 	sdepot_destroy(skipping);
+	sdepot_destroy(second);
+	sdepot_destroy(churning[0]);
+	sdepot_destroy(churning[1]);
 }
 module_exit(differ_exit);
 
