@@ -3,7 +3,7 @@
  * One bucket of table.c, bucket.c and ids.c, for spin. Two CPUs each get a stack, read
  * it and perhaps put it. An NMI does the same on the first CPU, which stands still
  * meanwhile. A third party evicts an unused stack, moves a record as packing does, and
- * frees what it can after a grace period.
+ * frees what it can after a grace period. growth.pml has the splits and the filter.
  *
  * Memory is sequentially consistent here: TSan and KCSAN check the barriers.
  */
@@ -17,7 +17,7 @@ byte head = 1, taken = 1, reading, waiting, finished;
 byte link[SLOTS], state[SLOTS], place[SLOTS], record[SLOTS + 1];
 bool duplicate[SLOTS];
 
-/* sdepot_table_hit(). A failed walk leaves n at 0. */
+/* sdepot_table_search(). A failed walk leaves n at 0. */
 inline hit()
 {
 	n = head;
@@ -27,13 +27,10 @@ inline hit()
 		at = place[n];
 		if
 		:: atomic { record[at] == key -> at = 0 };
-			atomic {
-				if
-				:: state[n] == VACANT -> n = 0
-				:: else -> state[n]++
-				fi
-			};
-			break
+			if
+			:: state[n] == VACANT -> n = link[n]
+			:: atomic { state[n] != VACANT -> state[n]++ }; break
+			fi
 		:: atomic { record[at] != key -> assert(record[at] && record[at] != FREED); at = 0 };
 			n = link[n]
 		fi
@@ -41,13 +38,13 @@ inline hit()
 }
 
 /* add() */
-inline add()
+inline add(next)
 {
 	atomic { taken++; n = taken };
 #ifdef PUBLISH_EARLY
 	head = n;
 #endif
-	atomic { record[n] = key; link[n] = 0; place[n] = n };
+	atomic { record[n] = key; link[n] = next; place[n] = n };
 	state[n] = UNUSED + 1
 }
 
@@ -76,14 +73,14 @@ inline use(me)
 		hit();
 		if
 		:: n == 0 && mine ->
-			d_step { last = head; do :: last && link[last] -> last = link[last] :: else -> break od; skip };
-			add();
+			last = head;
+			add(link[last]);
 			if
 			:: last -> link[last] = n; atomic { locked = false; mine = false; last = 0 }
 			:: else -> atomic { head = n; locked = false; mine = false }
 			fi
 		:: n != 0 && mine -> atomic { locked = false; mine = false }
-		:: n == 0 && !mine -> add(); duplicate[n] = true
+		:: n == 0 && !mine -> add(0); duplicate[n] = true
 		:: else
 		fi
 	:: else
