@@ -101,11 +101,37 @@ static void on_alloc(void)
 	fetch("fetch, alloc");
 }
 
+/* The kernel's depot cannot be emptied, so each round needs other addresses. */
+static void insert_again(const char *what, u64 ours, u64 theirs)
+{
+	unsigned int round, n;
+
+	for (round = 1; round < min(rounds, 5U); round++) {
+		for (n = 0; n < corpus.nr_words; n++)
+			corpus.words[n]++;
+		insert(&ours, &theirs);
+	}
+	report(what, ours, theirs, corpus.nr_stacks);
+}
+
+static void on_other(void)
+{
+	u64 ours = U64_MAX, theirs = U64_MAX;
+
+	insert(&ours, &theirs);
+	hit("hit, other");
+	fetch("fetch, other");
+	size("bytes a stack, other");
+	sdepot_pack(depot);
+	size("bytes a stack, other, packed");
+	insert_again("insert, other", ours, theirs);
+}
+
 static void on_calls(void)
 {
 	u64 ours = U64_MAX, theirs = U64_MAX, plain;
 	const struct corpus_stack *stack;
-	unsigned int round, n;
+	unsigned int n;
 
 	insert(&ours, &theirs);
 	hit("hit, calls");
@@ -117,14 +143,7 @@ static void on_calls(void)
 	hit("hit, calls, packed");
 	fetch("fetch, calls, packed");
 	size("bytes a stack, calls, packed and read");
-
-	/* The kernel's depot cannot be emptied, so each round needs other addresses. */
-	for (round = 1; round < min(rounds, 5U); round++) {
-		for (n = 0; n < corpus.nr_words; n++)
-			corpus.words[n]++;
-		insert(&ours, &theirs);
-	}
-	report("insert, calls", ours, theirs, corpus.nr_stacks);
+	insert_again("insert, calls", ours, theirs);
 
 	sdepot_destroy(depot);
 	depot = sdepot_create("bench", NULL);
@@ -177,7 +196,7 @@ static int __init bench_init(void)
 	/* UML gets a page from its host when it first touches it. Charge that to neither. */
 	vfree(vzalloc(SZ_256M));
 	wrong = stack_depot_init() || with_corpus("alloc", on_alloc) ||
-		with_corpus("calls", on_calls);
+		with_corpus("calls", on_calls) || with_corpus("other", on_other);
 	as_it_grows();
 	sdepot_destroy(depot);
 	return wrong ? -EIO : 0;

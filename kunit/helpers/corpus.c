@@ -33,13 +33,13 @@ static int parse_stack(struct corpus *corpus, char *line)
 {
 	struct corpus_stack *stack = &corpus->stacks[corpus->nr_stacks++];
 	const char *word;
-	u64 frame;
+	u32 frame;
 
 	*stack = (struct corpus_stack){ &corpus->words[corpus->nr_words] };
 	while ((word = strsep(&line, " "))) {
-		if (kstrtou64(word, 16, &frame) || corpus->nr_words++ == MAX_WORDS)
+		if (kstrtou32(word, 16, &frame) || corpus->nr_words++ == MAX_WORDS)
 			return -EINVAL;
-		stack->frames[stack->nr++] = frame;
+		stack->frames[stack->nr++] = (s32)frame;
 	}
 	return 0;
 }

@@ -3,9 +3,10 @@
 
 from build import Edit
 from guest import Guest
-from job import BENCH, CLANG, DEBUG, FURTHER, STOCK, Job, group
+from job import BENCH, CLANG, DEBUG, FURTHER, MAIN, STOCK, Job, group
 
 WORK = ("crc32c_generic", "ext4", "loop")
+OTHER_WORK = ("loop", "vfat", "nls_cp437", "nls_ascii", "nls_utf8", "bridge")
 NO_LOCK = Edit("no-lock", "stackdepot/table/bucket.c", "word | SDEPOT_BUCKET_LOCKED", "word")
 WRONG_RULES = Edit("wrong-rules", "stackdepot/unwind/orc.c", "rule.kind = SDEPOT_RULE_BP;",
                    "rule.kind = SDEPOT_RULE_END;")
@@ -53,7 +54,9 @@ JOBS = [
     Job("bench-instructions", "bench",
         Guest("6.12", "bench-depot.sh instructions rounds=1 many=10000000", BENCH, memory=2048,
               icount=True), tests=False),
-    Job("bench-capture", "bench", Guest("6.12", "bench-capture.sh", BENCH, WORK, icount=True),
-        tests=False),
+    *(Job(f"bench-capture-{k}", "bench", Guest(k, "bench-capture.sh", BENCH, WORK, icount=True),
+          tests=False) for k in MAIN),
+    Job("bench-sizes", "bench", Guest("6.12", "bench-sizes.sh 3000 30000", BENCH, icount=True), tests=False),
     Job("bench-scaling", "bench", userspace("scaling"), CLANG, tests=False),
+    Job("record-corpus", "", Guest("7.3", "record-corpus.sh", BENCH, OTHER_WORK, icount=True), tests=False),
 ]
