@@ -137,7 +137,7 @@ static void churn(void *ledger, unsigned int thread)
 	for (round = 0; round < ROUNDS; round++) {
 		for (n = thread * PER_THREAD; n < (thread + 1) * PER_THREAD; n++, cond_resched()) {
 			if (round)
-				WARN_ON(!sdepot_ledger_remove(ledger, (unsigned long)KEY(n)));
+				sdepot_release(ledger, KEY(n));
 			sdepot_record(ledger, KEY(n), 5, GFP_KERNEL);
 		}
 	}
@@ -156,8 +156,9 @@ static void totals_are_exact_on_all_cpus(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats.live[SDEPOT_DIRECT].allocs, live);
 	KUNIT_EXPECT_EQ(test, stats.live[SDEPOT_DIRECT].bytes, 5 * live);
 	KUNIT_EXPECT_EQ(test, stats.total.bytes, 5 * live * ROUNDS);
-	KUNIT_EXPECT_EQ(test, stats.replaced + stats.lost, 0);
-	remove_all(ledger, live);
+	KUNIT_EXPECT_EQ(test, stats.replaced + stats.lost + stats.bad_releases, 0);
+	while (live--)
+		sdepot_release(ledger, KEY(live));
 }
 
 static struct kunit_case cases[] = {
