@@ -21,9 +21,10 @@ load_drivers
 mkdir /tmp/a /tmp/b /tmp/out
 truncate -s 40M /tmp/disk
 mkdosfs /tmp/disk
-await_quiet
 load sdepot
+other_work
 load bench_recorder
+param bench_recorder recorded 0
 while [ "$(param bench_recorder recorded)" -lt 250000 ]; do other_work; done
 awk '!($0 in line) { line[$0] = n++; print >"/tmp/out/other.stacks" } { print line[$0] }' \
 	"$D/recorder/events" >/tmp/out/other.events

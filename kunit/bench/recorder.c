@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Record a corpus: the stack at every 29th function entry. See corpus/README.md. For one CPU. */
+/* Record a corpus: the stack at every 29th function entry. Write 0 to "recorded" to start. */
 #include <linux/debugfs.h>
 #include <linux/ftrace.h>
 #include <linux/module.h>
@@ -11,8 +11,8 @@
 
 static struct sdepot *depot;
 static sdepot_id_t events[EVENTS];
-static atomic_t calls, recorded;
-module_param_named(recorded, recorded.counter, int, 0400);
+static atomic_t calls, recorded = ATOMIC_INIT(EVENTS);
+module_param_named(recorded, recorded.counter, int, 0600);
 
 static void on_function(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
 			struct ftrace_regs *regs)
@@ -20,7 +20,7 @@ static void on_function(unsigned long ip, unsigned long parent, struct ftrace_op
 	sdepot_id_t id;
 	int n;
 
-	if (atomic_inc_return(&calls) % PERIOD)
+	if (atomic_read(&recorded) == EVENTS || atomic_inc_return(&calls) % PERIOD)
 		return;
 	/* Leave out this function, and ftrace's helper and trampoline. */
 	id = sdepot_capture(depot, 3, GFP_NOWAIT);

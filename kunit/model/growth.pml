@@ -69,14 +69,14 @@ inline save()
 		trylock();
 		search();
 		if
-		:: n == 0 && mine ->
-			add((head[b] -> link[head[b]] : 0));
+		:: atomic { n == 0 && mine -> first = head[b] };
+			add(link[first]);
 			if
-			:: atomic { n && head[b] -> link[head[b]] = n }
+			:: atomic { n && first -> link[first] = n }
 			:: else
 			fi;
 			atomic {
-				head[b] = (head[b] -> head[b] : n);
+				head[b] = (first -> first : n); first = 0;
 				filter[b] = filter[b] | (n != 0) << key;
 				locked[b] = false
 			}
@@ -91,13 +91,13 @@ inline save()
 
 proctype saver(byte key)
 {
-	byte n, at, b; bool mine;
+	byte n, at, b, first; bool mine;
 	save()
 }
 
 proctype nmi()
 {
-	byte key = 4, n, at, b; bool mine;
+	byte key = 4, n, at, b, first; bool mine;
 	in_nmi = true;
 	save();
 	in_nmi = false

@@ -82,6 +82,8 @@ static void counted_stacks_cost_what_plain_ones_do(struct kunit *test)
 	struct sdepot *plain = test_depot(test, 0), *counted = test_depot(test, 0);
 	u32 n;
 
+	/* The seed decides which partitions grow. */
+	counted->table.seed = plain->table.seed;
 	for (n = 0; n < 50000; n++, cond_resched()) {
 		struct test_stack stack = { 3, { n % 100, 100 + n / 100, 1000 } };
 

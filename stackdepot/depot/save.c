@@ -8,7 +8,8 @@
 
 static __always_inline s64 insert(struct sdepot *depot, const struct sdepot_key *key, gfp_t gfp)
 {
-	bool low = sdepot_reserve_seems_low(depot, key->hash) && sdepot_reserve_low(depot, key->hash);
+	bool low = unlikely(sdepot_reserve_seems_low(depot, key->hash)) &&
+		   sdepot_reserve_low(depot, key->hash);
 	bool may_block = gfpflags_allow_blocking(gfp);
 	sdepot_id_t id;
 

@@ -3,7 +3,6 @@
 #include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
-#include <linux/string.h>
 #include <linux/workqueue.h>
 
 #include "paths.h"
@@ -21,11 +20,15 @@ static atomic_t nr_cells = ATOMIC_INIT(SDEPOT_PATH_CELLS);
 static int full;	/* and the work that forgets has been asked for */
 static DEFINE_MUTEX(forget_lock);
 
-/* No walk may be on the tree. */
+/* No walk may be on the tree. Those that stray still try its turns, and find nothing. */
 static void start_afresh(void)
 {
-	memset64(&sdepot_path_cells->word, EMPTY, atomic_read(&nr_cells));
-	memset(sdepot_path_turns, 0, sizeof(sdepot_path_turns));
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(sdepot_path_turns); i++)
+		WRITE_ONCE(sdepot_path_turns[i], 0);
+	for (i = atomic_read(&nr_cells); i--;)
+		WRITE_ONCE(sdepot_path_cells[i].word, EMPTY);
 	atomic_set(&nr_cells, FIRST_CELL);
 	WRITE_ONCE(full, 0);
 	/* Pairs with first_step(). */

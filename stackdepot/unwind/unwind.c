@@ -88,8 +88,10 @@ static __always_inline bool add_state(struct trail *trail, struct unwind_state *
 }
 
 #ifdef CONFIG_UNWINDER_ORC
-static_assert(THREAD_SIZE < SDEPOT_RULE_BP << SDEPOT_RULE_OFFSET_BITS);
-static_assert(IRQ_STACK_SIZE < SDEPOT_RULE_BP << SDEPOT_RULE_OFFSET_BITS);
+#define STRIDE_OF(kind) ((kind) << SDEPOT_RULE_OFFSET_BITS)
+
+/* Every rule but a plain call's must take sp off the end of the stack. */
+static_assert(STRIDE_OF(SDEPOT_RULE_BP) > THREAD_SIZE && STRIDE_OF(SDEPOT_RULE_BP) > IRQ_STACK_SIZE);
 
 /* A frame that a walk has reached. */
 struct position {
@@ -215,7 +217,7 @@ static __always_inline bool follow_rules(struct trail *trail, struct position *a
 			unsigned long top;
 
 			step_back(at, stride);
-			if (stride >= SDEPOT_RULE_KERNEL << SDEPOT_RULE_OFFSET_BITS)
+			if (stride >= STRIDE_OF(SDEPOT_RULE_KERNEL))
 				break;
 			own_bp = bp_at(at, step);
 			at->bp = own_bp;

@@ -58,5 +58,5 @@ JOBS = [
           tests=False) for k in MAIN),
     Job("bench-sizes", "bench", Guest("6.12", "bench-sizes.sh 3000 30000", BENCH, icount=True), tests=False),
     Job("bench-scaling", "bench", userspace("scaling"), CLANG, tests=False),
-    Job("record-corpus", "", Guest("7.3", "record-corpus.sh", BENCH, OTHER_WORK, icount=True), tests=False),
+    Job("record-corpus", "", Guest("7.3", "record-corpus.sh", BENCH, OTHER_WORK), tests=False),
 ]
