@@ -199,6 +199,7 @@ static void follow(struct member *member, unsigned long event, const struct modu
 		end_init(member);
 	} else if (member->mod == mod && event == MODULE_STATE_GOING) {
 		leftovers_find(member);
+		member->last = (unsigned long)mod;
 		let_go(member);
 		if (!watch->nr_loaded)
 			verdict_set_state(watch, WATCH_SETTLING);

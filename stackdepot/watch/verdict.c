@@ -10,6 +10,7 @@
 #include "evidence/flush.h"
 #include "evidence/judge.h"
 #include "evidence/rules.h"
+#include "peek.h"
 #include "verdict.h"
 
 #define POLL	(HZ / 20)
@@ -64,6 +65,26 @@ static bool await_frees(struct settling *s, unsigned long quiet)
 	return false;
 }
 
+/* Another module may have taken its place, and would then be coming or live. */
+static bool is_still_there(unsigned long mod)
+{
+	enum module_state state;
+
+	return peek_word(mod + offsetof(struct module, mkobj.mod)) == mod &&
+	       peek(&state, mod + offsetof(struct module, state)) && state >= MODULE_STATE_GOING;
+}
+
+/* A module's data is freed some time after it has gone, and until then holds what it leaked. */
+static void await_modules_memory(const struct settling *s)
+{
+	const struct member *member;
+
+	for_each_watched(member, s->watch)
+		while (member->last && is_still_there(member->last) &&
+		       time_before(jiffies, s->deadline) && still_settling(s->watch, 1))
+			;
+}
+
 /* Return whether the verdict rests on anything that might yet be freed. */
 static bool judge_now(struct settling *s, bool still_loaded, bool unsettled)
 {
@@ -93,6 +114,7 @@ static void settle(struct work_struct *work)
 	if (still_loaded && !watch_is_of_device(watch)) {
 		judge_now(&s, true, false);
 	} else {
+		await_modules_memory(&s);
 		await_frees(&s, 0);
 		/* What is lost stays lost, so only what is held is worth waiting for. */
 		if (judge_now(&s, false, false)) {

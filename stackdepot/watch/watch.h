@@ -56,6 +56,7 @@ struct member {
 	struct kprobe **breakpoints;
 	unsigned int nr_breakpoints;
 	struct sdepot_range regions[MODULE_REGIONS];	/* of the latest load */
+	unsigned long last;		/* where its struct module was, once it has gone */
 };
 
 struct watch {

@@ -187,10 +187,10 @@ stopping_a_watch_holds_up_no_load() {
 		rmmod leaky
 		param sdepot_watch modules '' &
 		usleep 100000
-		load visitor_a
+		load puppet
 		state=$(stat_of watch.leaky state)
 		wait $!
-		rmmod visitor_a
+		rmmod puppet
 		[ "$(cat "$D/watch.leaky/verdict")" = leaks ]
 		param sdepot_watch clear leaky
 		[ "$state" != 2 ] || return 0

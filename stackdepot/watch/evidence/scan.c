@@ -9,6 +9,7 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/delay.h>
 #include <linux/hash.h>
 #include <linux/kcsan-checks.h>
 #include <linux/memory_hotplug.h>
@@ -22,7 +23,9 @@
 #include "scan.h"
 #include "stacks.h"
 
-#define MAX_PASSES 8
+#define MAX_PASSES	12
+#define QUIET_PASSES	2	/* in a row that find nothing new, before an object is lost */
+#define STOPS		4	/* after each, in case a pointer was then in a page that seems idle */
 
 void __init scan_init(void)
 {
@@ -194,15 +197,40 @@ static void flag_busy(void *memory, struct object *object, struct sdepot_range r
 		memory_flag(memory, range, PFN_BUSY);
 }
 
-static void read_busy(struct scan *scan)
+/* Those that are older than the watch are known only by the variables that point to them. */
+static void flag_pointed_at(struct memory *memory, struct sdepot_range variables)
 {
-	unsigned long pfn = scan->memory.first_pfn;
-	struct object *object;
+	unsigned long addr;
 
+	for (addr = variables.start; range_has(variables, addr); addr += sizeof(long)) {
+		unsigned long word = peek_word(addr);
+
+		if ((long)word < 0)
+			memory_flag(memory, (struct sdepot_range){ word, 1 }, PFN_BUSY);
+		if (PAGE_ALIGNED(addr))
+			cond_resched();
+	}
+}
+
+static void flag_drivers_memory(struct scan *scan)
+{
+	const struct member *member;
+	struct object *object;
+	unsigned int i;
+
+	for_each_watched(member, scan->objects.watch)
+		for (i = 1; READ_ONCE(member->mod) && i < MODULE_REGIONS; i++)
+			flag_pointed_at(&scan->memory, member->regions[i]);
 	for_each_object(object, &scan->objects)
 		if (object->reached && object->tag.party == BY_DRIVER &&
 		    key_kind(object->key) == KEY_SLAB)
 			object_for_each_extent(&scan->objects, object, flag_busy, &scan->memory);
+}
+
+static void read_busy(struct scan *scan)
+{
+	unsigned long pfn = scan->memory.first_pfn;
+
 	do {
 		for (scan->nr_busy = 0; pfn < scan->memory.end_pfn && scan->nr_busy < SCAN_BATCH; pfn++)
 			if (*memory_state(&scan->memory, pfn) & PFN_BUSY)
@@ -268,21 +296,31 @@ static bool any_suspect(struct scan *scan)
 	return any;
 }
 
+static void take_second_looks(struct scan *scan)
+{
+	int stop;
+
+	flag_drivers_memory(scan);
+	for (stop = 0; stop < STOPS && !is_cancelled(scan) && any_suspect(scan); stop++) {
+		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
+		read_busy(scan);
+	}
+}
+
 static int run(struct scan *scan)
 {
-	int err = read_all(scan), pass;
+	int err = read_all(scan), pass, quiet = 0;
 
-	for (pass = 1; !err && (any_suspect(scan) || scan->recount); pass++) {
+	for (pass = 1; !err && quiet < QUIET_PASSES && (any_suspect(scan) || scan->recount); pass++) {
 		/* Pointers keep turning up, so those that have not may be on the move too. */
 		if (pass == MAX_PASSES)
 			return -EAGAIN;
 		scan->progress = false;
 		scan->recount = false;
 		err = read_all(scan);
-		if (!err && any_suspect(scan))
-			read_busy(scan);
-		if (!scan->progress)
-			break;
+		if (!err)
+			take_second_looks(scan);
+		quiet = scan->progress ? 0 : quiet + 1;
 	}
 	objects_drop_freed(&scan->objects);
 	return err ?: is_cancelled(scan) ? -ECANCELED : 0;
