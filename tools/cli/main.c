@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The subcommands, their options and their help. */
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,8 @@
 #include "common/options.h"
 #include "common/signals.h"
 #include "common/status.h"
+#include "formats/answer.h"
+#include "system/debugfs.h"
 
 #define OPTION(name, letter, type, field, help, value) \
 	{ name, letter, 0, G_OPTION_ARG_##type, &options.field, help, value }
@@ -24,7 +27,7 @@
 static const GOptionEntry all_options[] = {
 	OPTION("output", 'o', FILENAME, output, "Write to FILE, in the format that its name implies", "FILE"),
 	OPTION("format", 0, STRING, format, "Write pprof or folded, whatever the name", "FORMAT"),
-	OPTION("json", 0, NONE, json, "Print the report as JSON", NULL),
+	OPTION("json", 0, NONE, json, "Print JSON, whatever the outcome", NULL),
 	OPTION("suppress", 0, FILENAME, suppress, "Overlook the leaks that FILE's leak:function lines match", "FILE"),
 	OPTION("repeat", 0, INT, repeat, "Load, run and unload N times, and show the growth", "N"),
 	OPTION("no-unload", 0, NONE, no_unload, "Judge a driver that stays loaded, or '*', by what is lost", NULL),
@@ -35,7 +38,7 @@ static const GOptionEntry all_options[] = {
 	OPTION("journal", 0, FILENAME, journal, "Note each round of --fail-each in FILE, and go on from there after a crash", "FILE"),
 	OPTION("unreached", 0, NONE, unreached, "List the driver's allocating calls that did not run", NULL),
 	OPTION("since-mark", 0, NONE, since_mark, "Only what was allocated since 'sdepot mark'", NULL),
-	OPTION("ko", 0, FILENAME, ko, "Take lines from this module file, if it is not installed", "PATH.ko"),
+	OPTION("ko", 0, FILENAME_ARRAY, ko, "Take lines from this module file or vmlinux; repeat it for more", "PATH.ko"),
 	OPTION("keep", 0, NONE, keep, "Keep the results", NULL),
 	OPTION("delay", 'd', DOUBLE, delay, "Seconds between updates (1)", "SECONDS"),
 	OPTION("count", 'n', INT, count, "Stop after N updates", "N"),
@@ -51,31 +54,32 @@ static const struct subcommand {
 	int (*run)(void);
 	unsigned int min_args, max_args;
 	const char *usage, *options, *summary, *example;
+	bool changes_kernel;
 } subcommands[] = {
 	{ "leaks", cmd_leaks, 0, ~0U, "MODULE|PATH.ko [PARAM=VALUE...] [-- COMMAND...]",
 	  "output format json suppress repeat no-unload with device fail-each fail journal unreached",
 	  "Load a driver, run a command, unload it, and report its leaks",
-	  "./mydriver.ko debug=1 -- ./my-tests" },
+	  "./mydriver.ko debug=1 -- ./my-tests", true },
 	{ "watch", cmd_watch, 1, ~0U, "MODULE...", "",
-	  "Start watching modules, loaded or not; '*' is the whole kernel", "e1000e" },
+	  "Start watching modules, loaded or not; '*' is the whole kernel", "e1000e", true },
 	{ "unwatch", cmd_unwatch, 1, ~0U, "MODULE...", "keep",
-	  "Stop watching, and drop the results", "e1000e" },
+	  "Stop watching, and drop the results", "e1000e", true },
 	{ "mark", cmd_mark, 0, 1, "[NAME]", "", "Set the moment that --since-mark counts from",
-	  "e1000e" },
-	{ "report", cmd_report, 0, 1, "[NAME]", "output format json suppress since-mark ko",
+	  "e1000e", true },
+	{ "report", cmd_report, 0, 1, "[NAME]", "output format json suppress since-mark ko unreached",
 	  "Show what a watched module or a ledger holds", "--since-mark e1000e" },
 	{ "top", cmd_top, 0, 1, "[NAME]", "delay count ko",
-	  "Show the sites that hold the most and grow the fastest, live", "e1000e" },
+	  "Show the sites that have grown and that hold the most, live", "e1000e" },
 	{ "export", cmd_export, 0, 1, "[NAME]", "output format since-mark ko",
 	  "Write a pprof heap profile, or folded stacks for a flame graph",
 	  "-o heap.pb.gz e1000e" },
-	{ "stats", cmd_stats, 0, 1, "[DEPOT]", "", "Show every depot, or the counters of one",
+	{ "stats", cmd_stats, 0, 1, "[DEPOT]", "json", "Show every depot, or the counters of one",
 	  "watch.e1000e" },
-	{ "show", cmd_show, 2, ~0U, "DEPOT ID...", "", "Look stacks up by id", "notes 1024 0x40b" },
+	{ "show", cmd_show, 2, ~0U, "DEPOT ID...", "json ko", "Look stacks up by id", "notes 1024 0x40b" },
 	{ "record", cmd_record, 0, 0, "-o FILE.json[.gz]|FILE.nettrace [-- COMMAND...]",
-	  "output module pid features hz buffer",
+	  "output module pid features hz buffer ko",
 	  "Record a timeline, for the Firefox Profiler or PerfView",
-	  "-m e1000e -o timeline.json.gz -- ping -c 5 10.0.0.1" },
+	  "-m e1000e -o timeline.json.gz -- ping -c 5 10.0.0.1", true },
 };
 
 static const struct subcommand *const end = subcommands + G_N_ELEMENTS(subcommands);
@@ -128,12 +132,32 @@ static void parse_options(const struct subcommand *sub, char **argv)
 		fail("usage: %s [OPTION...] %s", heading, sub->usage);
 }
 
+/* Otherwise a file that we open would take the place of one that is closed. Each use still fails. */
+static void reserve_standard_files(void)
+{
+	for (int fd = 0; fd < 3; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd ? O_RDONLY : O_WRONLY);
+}
+
+/* Before any parsing, since a mistake in the other arguments gets its JSON too. */
+static bool asks_for_json(char **argv)
+{
+	for (; *argv && strcmp(*argv, "--"); argv++)
+		if (!strcmp(*argv, "--json"))
+			return true;
+	return false;
+}
+
 int main(int argc, char **argv)
 {
 	const struct subcommand *sub = subcommands;
 	int status;
 
+	reserve_standard_files();
 	setlocale(LC_CTYPE, "");
+	if (asks_for_json(argv))
+		promise_json_answer();
 	if (argc < 2 ||
 	    g_strv_contains((const char *[]){ "help", "--help", "-h", NULL }, argv[1])) {
 		print_help(argc < 2 ? stderr : stdout);
@@ -147,6 +171,9 @@ int main(int argc, char **argv)
 		fail("'%s' is not a command; see 'sdepot --help'", argv[1]);
 
 	parse_options(sub, argv + 1);
+	if (sub->changes_kernel && debugfs_is_copy())
+		fail("'%s' works on the running kernel, and not on the copy that SDEPOT_DEBUGFS names; unset that",
+		     sub->name);
 	catch_signals();
 	status = sub->run();
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE)

@@ -20,6 +20,7 @@ offline: $(OUT)/incidents
 	$(OUT)/incidents
 	./released.py
 	./evidence.py
+	./lines.py
 
 $(OUT)/incidents: incidents.c $(addprefix $(TOP)/build/cli/,system/incidents.o system/kmsg.o \
 		common/messages.o common/text.o)

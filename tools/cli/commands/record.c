@@ -20,6 +20,7 @@
 #include "system/loader.h"
 #include "system/modinfo.h"
 #include "system/parameters.h"
+#include "system/symbols.h"
 #include "system/watches.h"
 
 #define TRACER	"sdepot_trace"
@@ -44,13 +45,12 @@ static void stop_on_signals(void)
 {
 	const struct sigaction stop = { .sa_handler = stop_recording,
 					.sa_flags = SA_RESTART | SA_NOCLDSTOP };
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
 
 	stop_fd = open(STOP, O_WRONLY | O_CLOEXEC);
 	if (stop_fd < 0)
 		fail("cannot open " STOP ": %m");
-	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-		sigaction(signals[i], &stop, NULL);
+	handle_stop_signals(&stop);
+	sigaction(SIGCHLD, &stop, NULL);
 	stop_if_signalled();
 }
 
@@ -179,6 +179,19 @@ static bool never_loaded(const char *module)
 	return g_file_get_contents(path, &stats, NULL, NULL) && strstr(stats, "\nstate: 0\n");
 }
 
+/* Events would be lost while a large file of debug info is read or fetched. */
+static void prepare_lines(void)
+{
+	const char *module = options.module ? module_name_of(options.module) : NULL;
+
+	if (module && is_path(options.module) && !access(options.module, R_OK))
+		symbols_use_file(module, options.module);
+	use_ko_option();
+	symbols_prepare(VMLINUX);
+	if (module && module_exists(module))
+		symbols_prepare(module);
+}
+
 int cmd_record(void)
 {
 	const struct format *format = choose_format(options.output);
@@ -188,7 +201,10 @@ int cmd_record(void)
 
 	if (options.hz < 1 || options.hz > 10000 || options.buffer_kib < 0)
 		fail("--hz takes a number from 1 to 10000, and --buffer a size in KiB");
+	if (options.features && !options.module && !options.pids)
+		fail("--features is for the tasks of -p and -m; add one of those");
 	need_debugfs();
+	prepare_lines();
 	timeline = timeline_new(format,
 				output_open(options.output, has_ending(options.output, ".gz")));
 	events_fd = start_recording();

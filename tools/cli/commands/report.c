@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "commands/report.h"
+#include "common/messages.h"
 #include "common/options.h"
 #include "formats/profile.h"
 #include "formats/report_json.h"
@@ -25,5 +26,9 @@ int cmd_report(void)
 	struct output *profile = profile_beside_report();
 	struct report report = report_make(depot, suppressions);
 
+	if (report.dump.module && (report.judged || options.unreached))
+		report_cover(&report, (const char *[]){ report.dump.module, NULL });
+	if (options.unreached && !report.coverage)
+		fail("--unreached needs the file of a watched module; give it with --ko");
 	return report_finish(&report, profile);
 }

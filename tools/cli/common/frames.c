@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/frames.h"
@@ -39,7 +40,7 @@ struct module *module_named(const char *name)
 	return module;
 }
 
-static struct function *function_named(const char *name, const char *module)
+struct function *function_named(const char *name, const char *module)
 {
 	g_autofree char *key = g_strconcat(name, "\n", module, NULL);
 	struct function *function = g_hash_table_lookup(functions, key);
@@ -96,4 +97,13 @@ struct frame *frame_for_label(const char *text)
 		frame->number = enter(labels, all_frames, text, frame);
 	}
 	return frame;
+}
+
+/* For formats in which a frame is one function. It has no size, so it is in no file. */
+struct frame *frame_for_inlined(const struct function *function, const struct frame *outer)
+{
+	g_autofree char *text = g_strdup_printf("%s+0x%" PRIx64 "/0x0 [%s]", function->name, outer->offset,
+						function->module->name);
+
+	return frame_from(text);
 }

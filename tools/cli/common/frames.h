@@ -32,13 +32,16 @@ struct frame {
 	struct function *function;
 	uint64_t offset, size;
 	char *text;		/* as the kernel prints it */
+	struct source_line *lines;	/* private to symbols.c */
 };
 
 extern GPtrArray *all_modules, *all_functions, *all_frames;
 
 struct module *module_named(const char *name);
+struct function *function_named(const char *name, const char *module);
 struct frame *frame_from(const char *line);
 struct frame *frame_for_label(const char *text);
+struct frame *frame_for_inlined(const struct function *function, const struct frame *outer);
 
 /* Made-up addresses for formats that need some. Each function gets FUNCTION_SPAN bytes. */
 #define FUNCTION_SPAN 4096

@@ -7,6 +7,22 @@
 #include "common/status.h"
 #include "common/text.h"
 
+static GPtrArray *said;
+static const char *first_failure;
+
+/* What fail() said, or NULL. */
+const char *fatal_message(void)
+{
+	return first_failure;
+}
+
+/* The text of each complain() and fail(). */
+const GPtrArray *messages_so_far(void)
+{
+	said = said ?: g_ptr_array_new();
+	return said;
+}
+
 static bool is_terminal(FILE *file)
 {
 	return isatty(fileno(file)) && g_strcmp0(getenv("TERM"), "dumb");
@@ -15,8 +31,9 @@ static bool is_terminal(FILE *file)
 static __printf(1, 0) void say(const char *format, va_list args)
 {
 	g_autofree char *text = g_strdup_vprintf(format, args);
-	g_autofree char *safe = printable(text);
+	char *safe = printable(text);
 
+	g_ptr_array_add((GPtrArray *)messages_so_far(), safe);
 	progress("%s", "");
 	fflush(stdout);
 	fprintf(stderr, "sdepot: %s\n", safe);
@@ -38,6 +55,7 @@ void fail(const char *format, ...)
 	va_start(args, format);
 	say(format, args);
 	va_end(args);
+	first_failure = first_failure ?: said->pdata[said->len - 1];
 	exit(EXIT_ERROR);
 }
 

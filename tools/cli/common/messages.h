@@ -3,6 +3,8 @@
 #ifndef COMMON_MESSAGES_H
 #define COMMON_MESSAGES_H
 
+#include <glib.h>
+
 #define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 #define __noreturn	__attribute__((__noreturn__))
 
@@ -11,6 +13,8 @@ enum colour { BOLD = 1, RED = 31, GREEN, YELLOW };
 /* fail() exits, so whatever must be undone has to be registered with atexit(). */
 void __noreturn __printf(1, 2) fail(const char *format, ...);
 void __printf(1, 2) complain(const char *format, ...);
+const GPtrArray *messages_so_far(void);
+const char *fatal_message(void);
 void __printf(1, 2) progress(const char *format, ...);
 void __printf(2, 3) print_in(enum colour colour, const char *format, ...);
 

@@ -8,9 +8,9 @@
 struct options {
 	char **args;
 	char **command;	/* the user's command, which follows "--" */
-	char *output, *format, *suppress, *ko, *module, *features;
+	char *output, *format, *suppress, *module, *features;
 	char *device, *fail, *journal;
-	char **pids, **with;
+	char **ko, **pids, **with;
 	gboolean json, since_mark, keep, no_unload, fail_each, unreached;
 	int repeat, count, hz, buffer_kib;
 	double delay;

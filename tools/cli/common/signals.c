@@ -17,13 +17,28 @@ static void let_write_fail(int number)
 {
 }
 
+static void handle_unless_ignored(int number, const struct sigaction *action)
+{
+	struct sigaction old;
+
+	if (!sigaction(number, NULL, &old) && old.sa_handler != SIG_IGN)
+		sigaction(number, action, NULL);
+}
+
+/*
+ * What nohup has us ignore stays ignored. SIGINT is the exception: a script ignores it for each job
+ * in the background, and may still send it to end a recording.
+ */
+void handle_stop_signals(const struct sigaction *action)
+{
+	sigaction(SIGINT, action, NULL);
+	handle_unless_ignored(SIGTERM, action);
+	handle_unless_ignored(SIGHUP, action);
+}
+
 void catch_signals(void)
 {
-	const struct sigaction note = { .sa_handler = note_signal };
-
-	sigaction(SIGINT, &note, NULL);
-	sigaction(SIGTERM, &note, NULL);
-	sigaction(SIGHUP, &note, NULL);
+	handle_stop_signals(&(struct sigaction){ .sa_handler = note_signal });
 	signal(SIGPIPE, let_write_fail);
 	signal(SIGXFSZ, let_write_fail);
 	/* If our parent left this ignored, waitpid() would find no child. */

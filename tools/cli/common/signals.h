@@ -9,6 +9,7 @@ extern volatile sig_atomic_t caught_signal;	/* the latest, or 0 */
 extern volatile sig_atomic_t nr_signals;
 
 void note_signal(int number);
+void handle_stop_signals(const struct sigaction *action);
 void catch_signals(void);
 void stop_if_signalled(void);
 

@@ -3,9 +3,11 @@
 
 #include "formats/folded.h"
 #include "report/dump.h"
+#include "system/symbols.h"
 
 void folded_write(struct output *out, const GPtrArray *sites)
 {
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < sites->len; i++) {
@@ -14,8 +16,12 @@ void folded_write(struct output *out, const GPtrArray *sites)
 		if (!site->live.bytes)
 			continue;
 		g_string_truncate(line, 0);
-		for (unsigned int n = site->nr_frames; n--;) {
-			const char *name = site->frames[n]->function->full_name;
+		g_ptr_array_set_size(names, 0);
+		for (unsigned int n = 0; n < site->nr_frames; n++)
+			for_each_source_line(source, site->frames[n])
+				g_ptr_array_add(names, source->function->full_name);
+		for (unsigned int n = names->len; n--;) {
+			const char *name = names->pdata[n];
 			size_t start = line->len;
 
 			/* Nothing can be quoted: ; ends a frame, and a last number is a count. */

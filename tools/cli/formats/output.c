@@ -48,6 +48,21 @@ static int open_beside(struct output *out, const struct stat *old)
 	return fd;
 }
 
+static struct output *start(struct output *out, bool compress)
+{
+	out->stream = gzdopen(out->fd, compress ? "wb1" : "wbT");
+	if (!out->stream)
+		cannot_write(out);
+	gzbuffer(out->stream, 1 << 16);
+	return out;
+}
+
+/* @fd is a copy of standard output, and is closed with the result. */
+struct output *output_to(int fd)
+{
+	return start(g_memdup2(&(struct output){ "to standard output", .fd = fd }, sizeof(struct output)), false);
+}
+
 /* "-" is standard output. */
 struct output *output_open(const char *path, bool compress)
 {
@@ -64,11 +79,7 @@ struct output *output_open(const char *path, bool compress)
 	} else {
 		out->fd = open_beside(out, exists ? &old : NULL);
 	}
-	out->stream = gzdopen(out->fd, compress ? "wb1" : "wbT");
-	if (!out->stream)
-		cannot_write(out);
-	gzbuffer(out->stream, 1 << 16);
-	return out;
+	return start(out, compress);
 }
 
 void output_write(struct output *out, const void *bytes, size_t len)

@@ -9,6 +9,7 @@
 struct output;
 
 struct output *output_open(const char *path, bool compress);
+struct output *output_to(int fd);
 void output_write(struct output *out, const void *bytes, size_t len);
 void output_close(struct output *out);
 

@@ -10,6 +10,7 @@ struct writer {
 	GHashTable *strings;	/* text -> index in the string table, plus one */
 	GByteArray *packed;
 	bool *frame_done, *module_done;
+	uint64_t nr_functions;
 };
 
 #define MESSAGE(type, ...) \
@@ -61,31 +62,43 @@ static uint64_t mapping(struct writer *writer, struct module *module)
 
 /*
  * A pprof Function has one file, but inlining spreads a function's frames over several. So each
- * frame gets a Function of its own.
+ * line gets a Function of its own.
  */
+static Pprof__Line line_of(struct writer *writer, const struct source_line *source)
+{
+	int64_t name = string(writer, source->function->name);
+	Pprof__Function *function = MESSAGE(Function, .id = ++writer->nr_functions, .name = name,
+					    .system_name = name,
+					    .filename = string(writer, source->file));
+
+	put(writer, MESSAGE(Profile, .n_function = 1, .function = &function));
+	return *MESSAGE(Line, .function_id = function->id, .line = source->line);
+}
+
+static void put_location(struct writer *writer, const struct frame *frame, uint64_t id)
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	/* A made-up address. Its offset is the same in every profile, so they merge. */
+	Pprof__Location *item =
+		MESSAGE(Location, .id = id, .mapping_id = mapping(writer, frame->function->module),
+			.address = module_address(frame->function->module) + g_str_hash(frame->text));
+
+	for_each_source_line(source, frame) {
+		Pprof__Line line = line_of(writer, source);
+
+		g_ptr_array_add(lines, g_memdup2(&line, sizeof(line)));
+	}
+	item->n_line = lines->len;
+	item->line = (Pprof__Line **)lines->pdata;
+	put(writer, MESSAGE(Profile, .n_location = 1, .location = &item));
+}
+
 static uint64_t location(struct writer *writer, const struct frame *frame)
 {
-	uint64_t id = frame->number + 1;
-
-	if (!writer->frame_done[frame->number]) {
-		struct source_line source = source_of(frame);
-		int64_t name = string(writer, frame->function->name);
-		Pprof__Function *function = MESSAGE(Function, .id = id, .name = name,
-						    .system_name = name,
-						    .filename = string(writer, source.file));
-		Pprof__Line *line = MESSAGE(Line, .function_id = id, .line = source.line);
-		/* A made-up address. Its offset is the same in every profile, so they merge. */
-		uint64_t address =
-			module_address(frame->function->module) + g_str_hash(frame->text);
-		Pprof__Location *item =
-			MESSAGE(Location, .id = id, .n_line = 1, .line = &line, .address = address,
-				.mapping_id = mapping(writer, frame->function->module));
-
-		put(writer, MESSAGE(Profile, .n_function = 1, .function = &function,
-				    .n_location = 1, .location = &item));
-		writer->frame_done[frame->number] = true;
-	}
-	return id;
+	if (!writer->frame_done[frame->number])
+		put_location(writer, frame, frame->number + 1);
+	writer->frame_done[frame->number] = true;
+	return frame->number + 1;
 }
 
 static void sample(struct writer *writer, const struct site *site, struct amount ever)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "common/options.h"
+#include "common/status.h"
 #include "common/text.h"
-#include "formats/json.h"
+#include "formats/answer.h"
 #include "formats/report_json.h"
-#include "system/symbols.h"
 
 static void put_amount(yajl_gen json, struct amount amount)
 {
@@ -17,27 +18,11 @@ static void put_total(yajl_gen json, const char *key, struct amount amount)
 	yajl_gen_map_close(json);
 }
 
-static void put_frame(yajl_gen json, const struct frame *frame)
-{
-	struct source_line source = source_of(frame);
-
-	json_text_field(json, "function", frame->function->name);
-	json_int_field(json, "offset", frame->offset);
-	json_text_field(json, "module", frame->function->module->name);
-	if (source.file) {
-		json_text_field(json, "file", source.file);
-		json_int_field(json, "line", source.line);
-	}
-}
-
 static void put_frames(yajl_gen json, const struct site *site)
 {
 	json_begin_array(json, "frames");
-	for (unsigned int i = 0; i < site->nr_frames; i++) {
-		yajl_gen_map_open(json);
-		put_frame(json, site->frames[i]);
-		yajl_gen_map_close(json);
-	}
+	for (unsigned int i = 0; i < site->nr_frames; i++)
+		put_frame_maps(json, site->frames[i]);
 	yajl_gen_array_close(json);
 }
 
@@ -152,6 +137,29 @@ static void put_judged(yajl_gen json, const struct report *report)
 	yajl_gen_map_close(json);
 }
 
+static void put_coverage(yajl_gen json, const struct coverage *coverage)
+{
+	json_begin_map(json, "coverage");
+	json_int_field(json, "calls", coverage->calls->len);
+	json_int_field(json, "reached", coverage->nr_ran);
+	json_bool_field(json, "exact", !coverage->may_be_more);
+	if (options.unreached) {
+		json_begin_array(json, "unreached");
+		for (unsigned int i = 0; i < coverage->calls->len; i++) {
+			const struct allocating_call *call = coverage->calls->pdata[i];
+
+			if (call->ran)
+				continue;
+			yajl_gen_map_open(json);
+			json_text_field(json, "callee", call->callee);
+			put_frame(json, call->frame);
+			yajl_gen_map_close(json);
+		}
+		yajl_gen_array_close(json);
+	}
+	yajl_gen_map_close(json);
+}
+
 static void put_lists(yajl_gen json, const struct report *report)
 {
 	json_begin_array(json, "rounds");
@@ -194,11 +202,8 @@ static void put_incident(yajl_gen json, const struct incident *incident)
 	if (incident->message)
 		json_text_field(json, "message", incident->message);
 	json_begin_array(json, "frames");
-	for (unsigned int i = 0; i < incident->frames->len; i++) {
-		yajl_gen_map_open(json);
-		put_frame(json, frame_from(incident->frames->pdata[i]));
-		yajl_gen_map_close(json);
-	}
+	for (unsigned int i = 0; i < incident->frames->len; i++)
+		put_frame_maps(json, frame_from(incident->frames->pdata[i]));
 	yajl_gen_array_close(json);
 	yajl_gen_map_close(json);
 }
@@ -213,14 +218,13 @@ static void put_incidents(yajl_gen json, const struct incidents *incidents)
 	yajl_gen_array_close(json);
 }
 
-void report_print_json(const struct report *report)
+/* @more may be NULL, or adds fields to the report's map. */
+void report_print_json_with(const struct report *report, void (*more)(yajl_gen json, const void *data),
+			    const void *data)
 {
 	g_autofree char *name = printable(report->dump.module ?: report->dump.depot);
-	struct output *out = output_open("-", false);
-	yajl_gen json = json_open(out, true);
+	yajl_gen json = json_begin_answer();
 
-	yajl_gen_map_open(json);
-	json_int_field(json, "version", 1);
 	json_text_field(json, "name", name);
 	json_text_field(json, "verdict", verdict_names[report->verdict]);
 	if (report->judged)
@@ -246,8 +250,17 @@ void report_print_json(const struct report *report)
 	put_total(json, "suppressed", report->suppressed);
 	put_total(json, "covered", (struct amount){ dump_stat(&report->dump, "total_allocs"),
 						    dump_stat(&report->dump, "total_bytes") });
+	if (report->coverage)
+		put_coverage(json, report->coverage);
 	put_lists(json, report);
-	yajl_gen_map_close(json);
-	yajl_gen_free(json);
-	output_close(out);
+	if (report_status(report) == EXIT_ERROR)
+		put_error(json);
+	if (more)
+		more(json, data);
+	json_end_answer(json);
+}
+
+void report_print_json(const struct report *report)
+{
+	report_print_json_with(report, NULL, NULL);
 }

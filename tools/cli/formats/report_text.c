@@ -5,7 +5,9 @@
 #include "common/messages.h"
 #include "common/options.h"
 #include "common/text.h"
+#include "formats/coverage_text.h"
 #include "formats/finding_text.h"
+#include "formats/frame_text.h"
 #include "formats/report_text.h"
 #include "formats/tally_text.h"
 #include "system/symbols.h"
@@ -51,6 +53,13 @@ static const char *what_was_judged(const struct report *report)
 	return others ? "only lost memory, its own and others'" : "only its own lost memory";
 }
 
+static void print_doubts(const struct report *report)
+{
+	for (unsigned int i = 0; i < report->doubts->len; i++)
+		print_in(YELLOW, "%s: %s.\n", report->verdict == INCONCLUSIVE ? "Why" : "Not exact",
+			 (char *)report->doubts->pdata[i]);
+}
+
 static void print_verdict(const struct report *report)
 {
 	const char *module = report->dump.module;
@@ -90,6 +99,7 @@ static void print_verdict(const struct report *report)
 	       report->outcome == COMMAND_FAILED ? ", but the command failed" : "");
 	if (report->judged)
 		printf("; judged: %s", what_was_judged(report));
+	print_if_nothing_reached(report);
 	putchar('\n');
 }
 
@@ -106,16 +116,6 @@ static void print_rounds(const GArray *rounds)
 		       now.bytes, now.allocs, now.bytes - before.bytes, now.allocs - before.allocs);
 		before = now;
 	}
-}
-
-static void print_source(const struct frame *frame)
-{
-	struct source_line source = source_of(frame);
-	g_autofree char *file = source.file ? g_path_get_basename(source.file) : NULL;
-
-	if (file)
-		printf("  %s:%d", file, source.line);
-	putchar('\n');
 }
 
 void print_rows_heading(const char *first)
@@ -140,16 +140,16 @@ void print_row(const struct row *row)
 {
 	g_autofree char *kind = kind_of(row);
 
-	printf(" %12" PRIu64 " %8" PRIu64 "  %-16s %s", row->live.bytes, row->live.allocs, kind,
-	       !strcmp(row->frame->text, UNKNOWN_STACK) && row->object.name ? row->object.name :
-	       source_of(row->frame).file ? row->frame->function->name : row->frame->text);
-	print_source(row->frame);
+	printf(" %12" PRIu64 " %8" PRIu64 "  %-16s ", row->live.bytes, row->live.allocs, kind);
+	if (!strcmp(row->frame->text, UNKNOWN_STACK) && row->object.name)
+		puts(row->object.name);
+	else
+		print_place(row->frame);
 }
 
-static void print_frame(const struct frame *frame)
+static void print_stack_frame(const struct frame *frame)
 {
-	printf("    %s", frame->text);
-	print_source(frame);
+	print_frame("    ", frame->text, frame);
 }
 
 /* Print up to the last frame in the module of @blamed, and CALLERS more. @blamed may be NULL. */
@@ -160,7 +160,7 @@ static void print_frames(const struct site *site, const struct frame *blamed)
 	for (unsigned int n = 0; n < end; n++) {
 		const struct frame *frame = site->frames[n];
 
-		print_frame(frame);
+		print_stack_frame(frame);
 		if (blamed && (frame == blamed ||
 			       (frame->function->module == blamed->function->module &&
 				strcmp(frame->function->module->name, VMLINUX))))
@@ -192,7 +192,7 @@ static void print_site(const struct report *report, const struct row *row, const
 		puts("    (no stack: an inline call such as dev_hold() took one more in each load)");
 	if (finding->handed && !row->parent) {
 		puts("  last handed to:");
-		print_frame(finding->handed);
+		print_stack_frame(finding->handed);
 	}
 	if (finding->under && !row->parent) {
 		printf("  %s at:\n",
@@ -240,7 +240,7 @@ static void print_omitted(const GPtrArray *rows, unsigned int shown)
 		       plural(rows->len - shown));
 }
 
-static void print_leaks(const struct report *report)
+void print_leaks(const struct report *report)
 {
 	unsigned int shown = MIN(report->rows->len, MAX_ROWS);
 	struct numbering in_table = {}, in_stacks = {};
@@ -345,7 +345,21 @@ static void print_cached(const struct report *report)
 	print_processes(report->cached_rows);
 }
 
-static void print_coverage(const struct report *report)
+static void print_unused(const GPtrArray *suppressions)
+{
+	unsigned int unused = 0;
+
+	for (unsigned int i = 0; i < suppressions->len; i++) {
+		const struct suppression *suppression = suppressions->pdata[i];
+
+		if (!suppression->used && unused++ < MAX_ROWS)
+			printf("Unused suppression: leak:%s\n", suppression->text);
+	}
+	if (unused > MAX_ROWS)
+		printf("  and %u more, which --json lists\n", unused - MAX_ROWS);
+}
+
+static void print_scope(const struct report *report)
 {
 	const struct dump *dump = &report->dump;
 	uint64_t seen = dump_stat(dump, "total_allocs"), loads = dump_stat(dump, "loads");
@@ -358,25 +372,25 @@ static void print_coverage(const struct report *report)
 	else if (dump->module)
 		printf(", since the watch began");
 	puts(".");
+	print_reached(report);
 	if (report->cached.allocs)
 		print_cached(report);
 	if (report->rows->len && !report->rounds && !options.ko &&
 	    strcmp(((struct row *)report->rows->pdata[0])->frame->text, UNKNOWN_STACK) &&
 	    !source_of(((struct row *)report->rows->pdata[0])->frame).file)
-		puts("For files and lines, give --ko a module file that has debug info.");
+		puts("For files and lines, give --ko a module file that has debug info, or install the kernel's debug package.");
 	if (report->suppressed.allocs) {
 		printf("Suppressed: ");
 		print_phrase(tally_phrase(&report->suppressed_sorts));
 		puts(".");
 	}
-	for (unsigned int i = 0; i < report->suppressions->len; i++) {
-		const struct suppression *suppression = report->suppressions->pdata[i];
+	print_unused(report->suppressions);
+}
 
-		if (!suppression->used)
-			printf("Unused suppression: leak:%s\n", suppression->text);
-	}
-	for (unsigned int i = 0; i < report->doubts->len; i++)
-		print_in(YELLOW, "Not exact: %s.\n", (char *)report->doubts->pdata[i]);
+void print_coverage(const struct report *report)
+{
+	print_scope(report);
+	print_doubts(report);
 }
 
 static void print_incident(const struct incident *incident)
@@ -385,7 +399,7 @@ static void print_incident(const struct incident *incident)
 	if (incident->message)
 		printf("  %s\n", incident->message);
 	for (unsigned int i = 0; i < incident->frames->len; i++)
-		print_frame(frame_from(incident->frames->pdata[i]));
+		print_stack_frame(frame_from(incident->frames->pdata[i]));
 }
 
 void print_incidents(const struct incidents *incidents)
@@ -409,10 +423,15 @@ void report_print(const struct report *report)
 	if (report->incidents)
 		print_incidents(report->incidents);
 	print_verdict(report);
+	/* The reasons come first then, since nothing below can be relied on. */
+	if (report->verdict == INCONCLUSIVE)
+		print_doubts(report);
 	if (report->rounds && options.repeat > 1)
 		print_rounds(report->rounds);
 	print_leaks(report);
 	if (report->unrelated.allocs)
 		print_unrelated(report);
-	print_coverage(report);
+	print_scope(report);
+	if (report->verdict != INCONCLUSIVE)
+		print_doubts(report);
 }

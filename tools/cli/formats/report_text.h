@@ -7,6 +7,8 @@
 
 void print_rows_heading(const char *first);
 void print_row(const struct row *row);
+void print_leaks(const struct report *report);
+void print_coverage(const struct report *report);
 void print_incidents(const struct incidents *incidents);
 void report_print(const struct report *report);
 

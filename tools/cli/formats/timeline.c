@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "formats/timeline.h"
+#include "system/symbols.h"
 
 #define CLASS_NESTED	3
 #define MAX_FRAMES	256
@@ -51,6 +52,13 @@ static struct thread *thread_of(struct timeline *timeline, uint32_t tid)
 	return thread ?: new_thread(timeline, tid, NULL);
 }
 
+static void add_frame(struct timeline *timeline, struct frame *frame)
+{
+	for_each_source_line(source, frame)
+		g_ptr_array_add(timeline->frames,
+				source->is_inlined ? frame_for_inlined(source->function, frame) : frame);
+}
+
 static void define_stack(struct timeline *timeline, const struct sdepot_event *raw)
 {
 	struct stack **slot = &timeline->stacks[raw->stack % SDEPOT_STREAM_STACKS];
@@ -61,6 +69,7 @@ static void define_stack(struct timeline *timeline, const struct sdepot_event *r
 	for (unsigned int i = 0; i < nr; i++)
 		stack->frames[i] = timeline->frames->pdata[i];
 	g_ptr_array_set_size(timeline->frames, 0);
+	timeline->nr_frames = 0;
 	*slot = stack;
 }
 
@@ -114,9 +123,8 @@ static bool decode(struct timeline *timeline, const struct sdepot_event *raw)
 		timeline->format->begin(timeline->out, raw->time, raw->b);
 		return true;
 	case SDEPOT_EVENT_FRAME:
-		g_ptr_array_add(timeline->frames,
-				raw->a ? frame_for_label(text) : frame_from(text));
-		return timeline->frames->len <= MAX_FRAMES;
+		add_frame(timeline, raw->a ? frame_for_label(text) : frame_from(text));
+		return ++timeline->nr_frames <= MAX_FRAMES;
 	case SDEPOT_EVENT_STACK:
 		define_stack(timeline, raw);
 		return true;

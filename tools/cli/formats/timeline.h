@@ -54,6 +54,7 @@ struct timeline {
 
 	struct stack *stacks[SDEPOT_STREAM_STACKS];
 	GPtrArray *frames;	/* of the stack that is being defined */
+	unsigned int nr_frames;	/* of those, without the inlined ones */
 	GHashTable *threads;	/* by tid */
 	GHashTable *hidden;	/* the sites of allocations nested in other allocations */
 	uint64_t nr_stacks;

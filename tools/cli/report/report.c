@@ -12,7 +12,8 @@
 #include "system/symbols.h"
 #include "system/watches.h"
 
-#define SNAPSHOT_TRIES 4
+#define SNAPSHOT_TRIES	4
+#define TRY_WHEN_QUIET	"; run it again while the machine is quieter"
 
 /* The values of "state" in a watch's statistics. */
 enum { STATE_WAITING, STATE_LOADED, STATE_SETTLING, STATE_SETTLED, STATE_STOPPED, STATE_SCANNED };
@@ -104,24 +105,28 @@ static void list_doubts(struct report *report)
 	add_counted_doubt(report, dump_stat(dump, "lost"),
 			  "records were lost; load sdepot_watch with a larger reserve= or max_mib=");
 	/* The kernel counts the other two as missed too. */
-	add_counted_doubt(report, missed - MIN(missed, undecided + unsettled), "events were missed");
-	add_counted_doubt(report, dump_stat(dump, "replaced"), "frees were missed");
-	add_counted_doubt(report, dump_stat(dump, "unknown_allocs"), "live allocations have no stack");
+	add_counted_doubt(report, missed - MIN(missed, undecided + unsettled),
+			  "events were missed; see dmesg, check that kprobes and ftrace are enabled, and run it again");
+	add_counted_doubt(report, dump_stat(dump, "replaced"),
+			  "frees were missed; stop other tracers, and run it again");
+	add_counted_doubt(report, dump_stat(dump, "unknown_allocs"),
+			  "live allocations have no stack; free some memory, or test less in one run");
 	if (report->judged && !dump_stat(dump, "scanned"))
 		g_ptr_array_add(report->doubts, g_strconcat("the scan for lost memory did not run: ",
-							    why_no_scan(), NULL));
+							    why_no_scan(), "; dmesg has more, and without the scan only an unload can be judged",
+							    NULL));
 	else if (undecided)
 		add_counted_doubt(report, undecided, undecided == 1 ?
-				  "object could be neither cleared nor blamed" :
-				  "objects could be neither cleared nor blamed");
+				  "object could be neither cleared nor blamed" TRY_WHEN_QUIET :
+				  "objects could be neither cleared nor blamed" TRY_WHEN_QUIET);
 	if (unsettled)
-		add_doubt(report, "frees were still coming when the watcher stopped waiting");
+		add_doubt(report, "frees were still coming when the watcher stopped waiting; end what still uses the driver's objects, and run it again");
 	if (report->dump.module && dump_stat(&report->dump, "state") == STATE_STOPPED)
-		add_doubt(report, "the watch ended before the module had gone and its frees had settled");
+		add_doubt(report, "the watch ended before the module had gone and its frees had settled; unload the module and read the report before 'sdepot unwatch'");
 	if (report->verdict == NR_VERDICTS)
-		add_doubt(report, "the watch gave no verdict that goes with these figures");
+		add_doubt(report, "the watch gave no verdict that goes with these figures; try again while nothing loads or unloads the module");
 	else if (report->verdict == INCONCLUSIVE && !report->doubts->len)
-		add_doubt(report, "the watcher could not be sure; dmesg may say why");
+		add_doubt(report, "the watcher could not be sure; see dmesg, and run it again");
 }
 
 static void sort_sites(struct report *report)
@@ -180,6 +185,22 @@ struct report report_make(const char *depot, GPtrArray *suppressions)
 	return report;
 }
 
+/*
+ * Count the allocating calls that ran, in this report and in all that were given here before.
+ * @modules are the names of the driver's, and end with NULL.
+ */
+void report_cover(struct report *report, const char * const *modules)
+{
+	static struct coverage *coverage;
+	bool has_files = *modules;
+
+	coverage = coverage ?: coverage_new();
+	for (; *modules; modules++)
+		has_files &= strcmp(*modules, "*") && coverage_add_module(coverage, *modules);
+	coverage_add_dump(coverage, &report->dump);
+	report->coverage = has_files ? coverage : NULL;
+}
+
 struct round report_as_round(const struct report *report)
 {
 	struct round round = { report->held, report->cached, g_hash_table_new(row_hash, row_equal) };
@@ -209,15 +230,17 @@ void report_add_incidents(struct report *report, const struct incidents *inciden
 {
 	report->incidents = incidents;
 	if (incidents->nr_oopses)
-		report_overrule(report, "the kernel oopsed during the run");
+		report_overrule(report, "the kernel oopsed during the run; mend that first, and reboot");
 	else if (report->verdict != LEAKS)
-		report_overrule(report, "the kernel warned during the run");
+		report_overrule(report, "the kernel warned during the run; mend that first");
 }
 
 int report_status(const struct report *report)
 {
 	if (report->incidents)
 		return EXIT_INCIDENT;
+	if ((report->outcome == LOAD_FAILED || report->outcome == UNLOAD_FAILED) && report->verdict != LEAKS)
+		return EXIT_ERROR;
 	if (report->outcome == COMMAND_FAILED)
 		return EXIT_COMMAND_FAILED;
 	return report->verdict == LEAKS ? EXIT_LEAKS :

@@ -3,6 +3,7 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
+#include "report/coverage.h"
 #include "report/rows.h"
 #include "report/suppress.h"
 #include "report/tally.h"
@@ -36,6 +37,7 @@ struct report {
 	GPtrArray *cached_rows, *unrelated_rows;
 	GPtrArray *doubts;	/* why the figures may be wrong, as sentences */
 	GPtrArray *suppressions;
+	const struct coverage *coverage;	/* NULL unless report_cover() found the files */
 
 	/* Only "sdepot leaks" sets these. */
 	enum outcome outcome;
@@ -45,6 +47,7 @@ struct report {
 };
 
 struct report report_make(const char *depot, GPtrArray *suppressions);
+void report_cover(struct report *report, const char * const *modules);
 struct round report_as_round(const struct report *report);
 struct amount cached_after(const struct round *round, const struct row *row);
 void report_overrule(struct report *report, const char *doubt);

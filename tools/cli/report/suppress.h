@@ -6,7 +6,7 @@
 #include "report/dump.h"
 
 struct suppression {
-	char *text;
+	char *text, *glob;
 	GPatternSpec *pattern;
 	bool used;
 };

@@ -12,6 +12,11 @@
 
 static char *root;
 
+bool debugfs_is_copy(void)
+{
+	return getenv("SDEPOT_DEBUGFS");
+}
+
 /* Find our folder in debugfs, or the copy of it that SDEPOT_DEBUGFS names. */
 void need_debugfs(void)
 {

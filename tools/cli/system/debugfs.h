@@ -4,10 +4,12 @@
 #define SYSTEM_DEBUGFS_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #define WATCH_PREFIX "watch."
 
+bool debugfs_is_copy(void);
 void need_debugfs(void);
 char *depot_file(const char *depot, const char *file);
 FILE *depot_open(const char *depot, const char *file);

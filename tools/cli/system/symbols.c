@@ -1,95 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "common/messages.h"
 #include "common/options.h"
 #include "common/text.h"
+#include "system/debug_info.h"
+#include "system/debugfs.h"
+#include "system/inlines.h"
 #include "system/modinfo.h"
 #include "system/symbols.h"
+#include "system/text_map.h"
 
 struct module_file {
-	Dwfl_Module *elf;	/* NULL if there is no file, or another build is loaded */
-	GHashTable *starts;	/* function name -> address, or NULL if it is ambiguous */
 	char *build_id;
+	struct elf_file *code;	/* NULL if there is no file, or another build is loaded */
+	struct text_map *code_map;
+
+	/* The debug info is looked for when a line is first wanted. */
+	bool searched;
+	Dwfl_Module *dwarf;	/* NULL if there is none */
+	struct text_map *dwarf_map;
 };
 
-static char *hex(const unsigned char *bytes, size_t len)
+static struct module_file *open_file(const char *module, const char *path, char *build_id)
 {
-	GString *text = g_string_new(NULL);
-
-	while (len--)
-		g_string_append_printf(text, "%02x", *bytes++);
-	return g_string_free(text, false);
-}
-
-static char *running_build_id(const char *module)
-{
-	g_autofree char *path = !strcmp(module, VMLINUX) ? g_strdup("/sys/kernel/notes") :
-		g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", module);
-	g_autofree char *notes = NULL;
-	size_t len, at = 0;
-
-	if (!g_file_get_contents(path, &notes, &len, NULL))
-		return NULL;
-	while (at + sizeof(Elf32_Nhdr) <= len) {
-		const Elf32_Nhdr *note = (const void *)(notes + at);
-		size_t id = at + sizeof(*note) + (note->n_namesz + 3UL) / 4 * 4;
-
-		at = id + (note->n_descsz + 3UL) / 4 * 4;
-		if (at <= len && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
-		    !memcmp(note + 1, "GNU", 4))
-			return hex((const unsigned char *)notes + id, note->n_descsz);
-	}
-	return NULL;
-}
-
-static struct module_file *open_file(const char *module, const char *path)
-{
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-		.section_address = dwfl_offline_section_address,
-	};
 	struct module_file *file = g_new0(struct module_file, 1);
-	Dwfl *dwfl = path ? dwfl_begin(&callbacks) : NULL;
-	const unsigned char *bits;
-	GElf_Addr unused;
-	int len;
 
-	file->build_id = running_build_id(module);
-	file->elf = dwfl ? dwfl_report_offline(dwfl, module, path, -1) : NULL;
-	if (!file->elf)
-		return file;
-	dwfl_report_end(dwfl, NULL, NULL);
-	len = dwfl_module_build_id(file->elf, &bits, &unused);
-	if (len > 0) {
-		char *id = hex(bits, len);
-
-		file->build_id = file->build_id ?: id;
-		if (strcmp(file->build_id, id))
-			file->elf = NULL;
-	}
+	file->code = elf_file_open(path);
+	file->build_id = build_id ?: file->code ? file->code->build_id : NULL;
+	if (file->code && file->code->build_id && strcmp(file->build_id, file->code->build_id))
+		file->code = NULL;
 	return file;
 }
 
+/* A copy of debugfs need not be of the modules that are loaded here. */
 void symbols_use_file(const char *module, const char *path)
 {
-	module_named(module)->file = open_file(module, path);
-}
-
-/* Call this after the dump is read, so that it can tell if no frame is in the module of --ko. */
-void use_ko_option(void)
-{
-	unsigned int known = all_modules->len;
-	struct driver driver;
-
-	if (!options.ko)
-		return;
-	driver = driver_find(options.ko);
-	symbols_use_file(driver.name, driver.path);
-	if (all_modules->len > known)
-		complain("no stack has a frame in %s, the module of %s", driver.name, options.ko);
+	module_named(module)->file =
+		open_file(module, path, debugfs_is_copy() ? NULL : running_build_id(module));
 }
 
 static struct module_file *file_of(struct module *module)
@@ -97,9 +46,73 @@ static struct module_file *file_of(struct module *module)
 	if (!module->file) {
 		g_autofree char *path = installed_path(module->name);
 
-		module->file = open_file(module->name, path);
+		module->file = open_file(module->name, path, running_build_id(module->name));
 	}
 	return module->file;
+}
+
+static struct module_file *with_debug_info(struct module *module)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = dwfl_build_id_find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+	};
+	struct module_file *file = file_of(module);
+	struct elf_file *found;
+	Dwfl *dwfl;
+
+	if (file->searched)
+		return file;
+	file->searched = true;
+	found = debug_info_find(module->name, file->code, file->build_id);
+	dwfl = found ? dwfl_begin(&callbacks) : NULL;
+	if (!dwfl)
+		return file;
+	file->dwarf = dwfl_report_offline(dwfl, module->name, found->path,
+					  fcntl(found->fd, F_DUPFD_CLOEXEC, 0));
+	dwfl_report_end(dwfl, NULL, NULL);
+	file->dwarf_map = text_map_new(module->name, found);
+	return file;
+}
+
+/* Find the debug info now, for a caller that cannot wait later. */
+void symbols_prepare(const char *module)
+{
+	Dwfl_Module *dwarf = with_debug_info(module_named(module))->dwarf;
+	Dwarf_Addr bias;
+
+	if (dwarf)
+		dwfl_module_getdwarf(dwarf, &bias);
+}
+
+static const char *module_in(const char *path)
+{
+	struct elf_file *file = elf_file_open(path);
+	GElf_Ehdr header;
+
+	if (file && gelf_getehdr(file->elf, &header) && header.e_type != ET_REL &&
+	    text_map_has_symbol(text_map_new(VMLINUX, file), "linux_banner"))
+		return VMLINUX;
+	return driver_find(path).name;
+}
+
+/* Call this after any stacks are read, so that it can tell if no frame is in a module of --ko. */
+void use_ko_option(void)
+{
+	for (char **typed = options.ko; typed && *typed; typed++) {
+		const char *name = module_in(*typed);
+		struct module *module = module_named(name);
+
+		symbols_use_file(name, strcmp(name, VMLINUX) ? driver_find(*typed).path : *typed);
+		if (!module->file->code)
+			fail("%s is not the build of %s that is running, so its lines would be wrong",
+			     *typed, name);
+		if (all_frames->len && !module->nr_functions)
+			complain("no stack has a frame in %s, the module of %s", name, *typed);
+		else if (!with_debug_info(module)->dwarf)
+			complain("%s has no debug info, so it gives no lines; build it with -g, and do not strip it",
+				 *typed);
+	}
 }
 
 char *build_id_of(struct module *module)
@@ -107,77 +120,89 @@ char *build_id_of(struct module *module)
 	return file_of(module)->build_id;
 }
 
+/* Return NULL if there is no file of the module. */
+const struct text_map *text_map_of(const char *name)
+{
+	struct module *module = module_named(name);
+	struct module_file *file = file_of(module);
+
+	if (file->code && !file->code_map)
+		file->code_map = text_map_new(module->name, file->code);
+	return file->code_map;
+}
+
 bool has_symbol(const char *module, const char *name)
 {
-	Dwfl_Module *elf = file_of(module_named(module))->elf;
-	GElf_Sym symbol;
+	const struct text_map *map = text_map_of(module);
 
-	for (int i = dwfl_module_getsymtab(elf) - 1; i > 0; i--)
-		if (!g_strcmp0(dwfl_module_getsym(elf, i, &symbol, NULL), name))
-			return true;
-	return false;
+	return map && text_map_has_symbol(map, name);
 }
 
-static GHashTable *index_functions(Dwfl_Module *elf)
+/* Return the inline steps of @frame, or NULL. *@function becomes what the debug info calls it. */
+static GArray *steps_of(const struct frame *frame, struct function **function)
 {
-	GHashTable *starts = g_hash_table_new(g_str_hash, g_str_equal);
+	struct module *module = frame->function->module;
+	const struct module_file *file = frame->offset ? with_debug_info(module) : NULL;
+	g_autoptr(GArray) addresses = file && file->dwarf ? addresses_of(file->dwarf_map, frame) : NULL;
+	const struct text_symbol *symbol;
+	GElf_Addr start;
+	GElf_Sym unused;
+	uint64_t call;
 
-	for (int i = dwfl_module_getsymtab(elf) - 1; i > 0; i--) {
-		GElf_Addr start;
-		GElf_Sym symbol;
-		char *name =
-			(char *)dwfl_module_getsym_info(elf, i, &symbol, &start, NULL, NULL, NULL);
-
-		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-			g_hash_table_insert(starts, name,
-					    g_hash_table_contains(starts, name) ?
-						    NULL :
-						    g_memdup2(&start, sizeof(start)));
-	}
-	return starts;
+	if (!addresses || addresses->len != 1)
+		return NULL;
+	/* A frame is a return address: the call is the byte before. */
+	call = g_array_index(addresses, uint64_t, 0) - 1;
+	symbol = function_at(file->dwarf_map, call);
+	if (!symbol || !dwfl_module_getsym_info(file->dwarf, symbol->index, &unused, &start, NULL, NULL, NULL))
+		return NULL;
+	if (!g_hash_table_contains(file->dwarf_map->by_name, frame->function->name))
+		*function = function_named(symbol->name, module->name);
+	return inline_steps(file->dwarf, start + call - symbol->start);
 }
 
-/* For code inlined from a header, such as kmalloc(), find the line of the call in the .c file. */
-static void step_out_of_headers(Dwfl_Module *elf, Dwarf_Addr address, struct source_line *source)
+/* Stacks leave the allocators out, so the inline ones, such as kzalloc(), go too. */
+static bool is_inline_allocator(const struct inline_step *step)
 {
-	Dwarf_Addr bias;
-	Dwarf_Die *unit = dwfl_module_addrdie(elf, address, &bias);
-	g_autofree Dwarf_Die *innermost = NULL, *scopes = NULL;
-	Dwarf_Files *files;
-	int nr = 0;
-
-	if (unit && !dwarf_getsrcfiles(unit, &files, NULL) &&
-	    dwarf_getscopes(unit, address - bias, &innermost) > 0)
-		nr = dwarf_getscopes_die(innermost, &scopes);
-	for (int i = 0; i < nr && source->file && g_str_has_suffix(source->file, ".h"); i++) {
-		Dwarf_Attribute attribute;
-		Dwarf_Word file, line;
-
-		if (!dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_file, &attribute), &file) &&
-		    !dwarf_formudata(dwarf_attr(&scopes[i], DW_AT_call_line, &attribute), &line))
-			*source = (struct source_line){ dwarf_filesrc(files, file, NULL, NULL), line };
-	}
+	return step->function && step->in_kernel_header &&
+	       (strstr(step->function, "alloc") || strstr(step->function, "_noprof"));
 }
 
+static struct source_line *look_up(const struct frame *frame)
+{
+	struct function *outermost = frame->function;
+	g_autoptr(GArray) steps = steps_of(frame, &outermost);
+	struct source_line *lines = g_new0(struct source_line, steps ? steps->len : 1), *next = lines;
+
+	lines->function = outermost;
+	for (unsigned int i = 0; steps && i < steps->len; i++) {
+		const struct inline_step *step = &g_array_index(steps, struct inline_step, i);
+
+		if (next == lines && is_inline_allocator(step))
+			continue;
+		*next++ = (struct source_line){
+			step->file ? interned(step->file) : NULL, step->line,
+			step->function ? function_named(step->function, outermost->module->name) : outermost,
+			step->function, step->in_kernel_header, i ? interned(step[-1].function) : NULL,
+		};
+	}
+	return lines;
+}
+
+/* The result lasts, so any symbols_use_file() for the frame's module must come first. */
+const struct source_line *source_lines(const struct frame *frame)
+{
+	if (!frame->lines)
+		((struct frame *)frame)->lines = look_up(frame);
+	return frame->lines;
+}
+
+/* The one line to name for @frame: the innermost that is not in a header of the kernel. */
 struct source_line source_of(const struct frame *frame)
 {
-	struct module_file *file = file_of(frame->function->module);
-	struct source_line source = {};
-	const GElf_Addr *start;
-	Dwarf_Addr call;
+	const struct source_line *source = source_lines(frame);
 
-	if (!file->elf || !frame->offset)
-		return source;
-	file->starts = file->starts ?: index_functions(file->elf);
-	start = g_hash_table_lookup(file->starts, frame->function->name);
-	if (!start)
-		return source;
-	/* A frame is a return address: the call is the byte before. */
-	call = *start + frame->offset - 1;
-	source.file = dwfl_lineinfo(dwfl_module_getsrc(file->elf, call), NULL, &source.line, NULL,
-				    NULL, NULL);
-	step_out_of_headers(file->elf, call, &source);
-	if (source.file)
-		source.file = interned(source.file);
-	return source;
+	while (source->is_inlined && source->in_kernel_header)
+		source++;
+	return *source;
 }
