@@ -87,7 +87,7 @@ void sdepot_ref_put(struct sdepot_ledger *ledger, sdepot_ref_t ref);
 /* The barrier prevents a tail call, which would take the caller off its own stack. */
 #define sdepot_record(...)	({ sdepot_record(__VA_ARGS__); barrier(); })
 #define sdepot_release(...)	({ sdepot_release(__VA_ARGS__); barrier(); })
-#define sdepot_ref_get(...)	({ sdepot_ref_t __ref = sdepot_ref_get(__VA_ARGS__); barrier(); __ref; })
+#define sdepot_ref_get(...)	({ sdepot_ref_t __got = sdepot_ref_get(__VA_ARGS__); barrier(); __got; })
 #define sdepot_ref_put(...)	({ sdepot_ref_put(__VA_ARGS__); barrier(); })
 
 void sdepot_ledger_mark(struct sdepot_ledger *ledger);

@@ -9,11 +9,11 @@ watch-y += origin.o live.o returns.o watch.o peek.o
 watch-$(CONFIG_UNWINDER_ORC) += tail_calls.o
 watch-y += $(addprefix hooks/,attach.o tracepoints.o functions.o allocators.o packets.o dma.o)
 watch-y += $(addprefix hooks/,loader.o backtraces.o entries.o breakpoints.o entered.o)
-watch-y += $(addprefix hooks/,references.o failures.o)
-watch-y += $(addprefix references/,kinds.o counted.o)
+watch-y += $(addprefix hooks/,references.o ids.o failures.o)
+watch-y += $(addprefix references/,kinds.o counted.o takers.o)
 watch-y += $(addprefix evidence/,judge.o findings.o holders.o handover.o processes.o rules.o)
 watch-y += $(addprefix evidence/,scan.o pointers.o owners.o stacks.o objects.o memory.o)
-watch-y += $(addprefix evidence/,counts.o leftovers.o words.o flush.o)
+watch-y += $(addprefix evidence/,counts.o leftovers.o armed.o linked.o words.o flush.o)
 watch-y += $(addprefix slab/,slab.o slab_layout.o btf.o)
 sdepot_watch-y := $(addprefix watch/,$(watch-y))
 endif

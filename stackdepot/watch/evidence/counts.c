@@ -47,7 +47,8 @@ static long rise_of(struct scan *scan, const struct counted *counted)
 	long count = counted->kind->count(object);
 
 	scan->memo.slab = NULL;
-	if (count == NO_COUNT || count <= counted->baseline || slab_word_is_dead(&scan->memo, object))
+	if (count == NO_COUNT || count <= counted->baseline || slab_word_is_dead(&scan->memo, object) ||
+	    (watch_covers(scan->objects.watch, object) && !watch_is_of_device(scan->objects.watch)))
 		return 0;
 	return count - counted->baseline - new_holders(scan, counted);
 }
@@ -101,11 +102,19 @@ static long nr_leaked(struct watch *watch, struct scan *scan, const struct findi
 		return watch->pins_are_leaks ? LONG_MAX : 0;
 	if (lost)
 		return LONG_MAX;
-	if (findings->still_loaded)
+	/* A driver that was there before the watch may have owed its bus a reference. */
+	if (findings->still_loaded ||
+	    (counted->kind->is_lent && !watch->from_init && !watch_is_of_device(watch)))
 		return 0;
 	if (!counted->kind->count)
 		return LONG_MAX;
 	return findings->scanned ? rise_of(scan, counted) : 0;
+}
+
+static bool newest_was_put(const struct counted *counted, long leaked)
+{
+	return counted->kind->has_inline_put && leaked < counted_taken(counted) &&
+	       counted->kind->count(key_address(counted->object)) < counted->newest;
 }
 
 /* The findings of lost objects are then put under the reference that keeps each. */
@@ -139,11 +148,14 @@ void counts_judge(struct watch *watch, struct scan *scan, struct findings *findi
 		}
 		if (findings->scanned && counted.kind->count)
 			lost = objects_find(&scan->objects, key_address(counted.object));
-		lost = lost && !lost->reached ? lost : NULL;
+		lost = lost && !lost->reached && !lost->ignored ? lost : NULL;
 		leaked = nr_leaked(watch, scan, findings, &counted, lost);
 		if (lost)
 			adopt(watch, findings, lost, counted_key(slot, counted.first));
-		for (number = counted.last; number != counted.first && findings->nr < room; leaked--)
+		number = counted.last;
+		if (newest_was_put(&counted, leaked))
+			add_finding(watch, findings, &counted, counted_key(slot, --number), false);
+		for (; number != counted.first && findings->nr < room; leaked--)
 			add_finding(watch, findings, &counted, counted_key(slot, --number), leaked > 0);
 		cond_resched();
 	}

@@ -3,10 +3,9 @@
  * Hooks on the calls that take and put references. Those for handles are always attached. Those
  * for counted kinds are on busy functions, and so come only with the first watch that has a command.
  */
-#include <linux/idr.h>
-
 #include "../events.h"
-#include "../references/counted.h"
+#include "../references/takers.h"
+#include "ids.h"
 #include "references.h"
 
 struct reference_hook {
@@ -27,6 +26,7 @@ static __always_inline void read_args(unsigned long *args, const struct hooked_c
 	args[3] = hook_argument(call->regs, 3);
 }
 
+/* With a @head of 0, the block has left its chain. */
 static void note_chain(unsigned long block, unsigned long head)
 {
 	struct watch *watch;
@@ -34,7 +34,7 @@ static void note_chain(unsigned long block, unsigned long head)
 	rcu_read_lock_sched_notrace();
 	for_each_active_watch(watch) {
 		sdepot_ledger_remove(watch->ledger, make_key(KEY_CHAIN, block));
-		if (watch_has(watch, make_key(KEY_HANDLE, block)))
+		if (head && is_notifier_of(watch, block))
 			sdepot_ledger_note(watch->ledger, make_key(KEY_CHAIN, block), head);
 	}
 	rcu_read_unlock_sched_notrace();
@@ -49,9 +49,13 @@ static void handle_taken(const struct open_call *call, unsigned long result)
 		return;
 	/* An earlier one may have ended with no put, as a mapping does along with its domain. */
 	event_free(make_key(KEY_HANDLE, object));
+	if (row->kind == &notifier_kind) {
+		note_chain(object, call->args[0] + row->first_block);
+		/* Such a chain may be freed with the block on it, so only the unload can tell. */
+		if (is_in_heap(call->args[0]))
+			return;
+	}
 	event_alloc(make_key(KEY_HANDLE, object), row->kind->size, HANDLE, .call = call);
-	if (row->kind == &notifier_kind)
-		note_chain(object, call->args[0]);
 }
 
 static void on_handle_get(const struct hooked_call *call)
@@ -78,57 +82,30 @@ static void on_handle_put(const struct hooked_call *call)
 
 	read_args(args, call);
 	object = row->object(args, 0);
+	if (!object)
+		return;
 	event_free(make_key(KEY_HANDLE, object));
 	if (row->kind == &notifier_kind)
 		note_chain(object, 0);
 }
 
-/* A tail call returns to the driver's caller, and so counts as made beneath the driver. */
-static enum taker taker_of(const struct watch *watch, unsigned long returns_to)
-{
-	return watch_owns(watch, returns_to) ? BY_DRIVER_ITSELF :
-	       may_be_inside(watch)	     ? BENEATH_DRIVER : BY_OTHER_CODE;
-}
-
-static void tell_of_get(const struct reference_kind *kind, unsigned long object,
-			const struct open_call *call)
-{
-	struct watch *watch;
-
-	rcu_read_lock_sched_notrace();
-	for_each_active_watch(watch)
-		if (watch->references)
-			counted_get(watch, kind, object, taker_of(watch, call->caller), call);
-	rcu_read_unlock_sched_notrace();
-}
-
-static void tell_of_put(const struct reference_kind *kind, unsigned long object,
-			unsigned long returns_to)
-{
-	struct watch *watch;
-
-	if (!object || !may_be_live(make_key(KEY_SLAB, object)))
-		return;
-	rcu_read_lock_sched_notrace();
-	for_each_active_watch(watch)
-		if (watch->references)
-			counted_put(watch, kind, object, taker_of(watch, returns_to));
-	rcu_read_unlock_sched_notrace();
-}
-
-static void reference_taken(const struct open_call *call, unsigned long result)
+static void counted_taken(const struct open_call *call, unsigned long result)
 {
 	const struct reference_call *row = call->object;
 	unsigned long object = row->object(call->args, result);
 
 	if (object)
-		tell_of_get(row->kind, object, call);
+		reference_taken(row->kind, object, call);
 }
 
 static void on_counted_get(const struct hooked_call *call)
 {
-	struct open_call *open = returns_hook(call->regs, call->ip + 1, CALL_OTHER);
+	struct open_call *open = innermost_open_call();
 
+	/* One get may be made of another, as pci_dev_get() is of get_device(). */
+	if ((open && open->done == counted_taken) || !references_are_followed())
+		return;
+	open = returns_hook(call->regs, call->ip + 1, CALL_OTHER);
 	if (!open) {
 		event_missed();
 		return;
@@ -136,7 +113,7 @@ static void on_counted_get(const struct hooked_call *call)
 	read_args(open->args, call);
 	open->object = row_of(call);
 	open->caller = call->parent;
-	open->done = reference_taken;
+	open->done = counted_taken;
 }
 
 static void on_counted_put(const struct hooked_call *call)
@@ -145,7 +122,7 @@ static void on_counted_put(const struct hooked_call *call)
 
 	read_args(args, call);
 	if (!in_nmi())
-		tell_of_put(row_of(call)->kind, row_of(call)->object(args, 0), call->parent);
+		reference_put(row_of(call)->kind, row_of(call)->object(args, 0), call->parent);
 }
 
 static void add_hooks(struct hook_set *set, bool handles)
@@ -170,82 +147,20 @@ void handle_hooks_add(struct hook_set *set)
 	add_hooks(set, true);
 }
 
-/* An IDA is in lib/, which has no ftrace sites. Each of its ids is an object. */
-static unsigned long ida_object(unsigned long ida, unsigned int id)
-{
-	return ida * GOLDEN_RATIO_PRIME + id;
-}
-
-static void id_taken(const struct open_call *call, unsigned long id)
-{
-	if ((int)id >= 0)
-		tell_of_get(&ida_kind, ida_object(call->args[0], id), call);
-}
-
-/* An IDA in the driver's own data or in the heap may be destroyed whole. */
-static bool takes_from_shared_ida(unsigned long caller, unsigned long ida)
-{
-	const struct watch *watch;
-
-	for_each_active_watch(watch)
-		if (watch->references && watch_owns(watch, caller))
-			return !watch_covers(watch, ida) && !is_vmalloc_addr((void *)ida) &&
-			       (!virt_addr_valid((void *)ida) || PageReserved(virt_to_page((void *)ida)));
-	return false;
-}
-
-static int on_ida_alloc(struct kprobe *probe, struct pt_regs *regs)
-{
-	unsigned long caller = regs_get_kernel_stack_nth(regs, 0);
-	unsigned long ida = regs_get_kernel_argument(regs, 0);
-	struct open_call *open = NULL;
-
-	if (takes_from_shared_ida(caller, ida))
-		open = returns_hook_at_breakpoint(regs, CALL_OTHER);
-	if (open) {
-		open->args[0] = ida;
-		open->caller = caller;
-		open->done = id_taken;
-	}
-	return 0;
-}
-
-/* No holder of our locks can be in ida_free(), though its breakpoint counts as an NMI. */
-static int on_ida_free(struct kprobe *probe, struct pt_regs *regs)
-{
-	unsigned long id = ida_object(regs_get_kernel_argument(regs, 0), regs_get_kernel_argument(regs, 1));
-
-	tell_of_put(&ida_kind, id, regs_get_kernel_stack_nth(regs, 0));
-	return 0;
-}
-
 static struct hook_set counts;
-static struct kprobe ida_alloc_probe, ida_free_probe;
-static struct kprobe *ida_probes[] = { &ida_free_probe, &ida_alloc_probe };
 
 /* They may be attached already. */
 int count_hooks_attach(void)
 {
 	if (!counts.nr)
 		add_hooks(&counts, false);
-	if (IS_ENABLED(CONFIG_X86_64) && !ida_free_probe.addr) {
-		ida_free_probe = (struct kprobe){ .addr = (void *)ida_free, .pre_handler = on_ida_free,
-						  .post_handler = stay_a_breakpoint };
-		ida_alloc_probe = (struct kprobe){ .addr = (void *)ida_alloc_range,
-						   .pre_handler = on_ida_alloc,
-						   .post_handler = stay_a_breakpoint };
-		/* Without them ids are not followed, and that invents no leak. */
-		if (register_kprobes(ida_probes, ARRAY_SIZE(ida_probes)))
-			ida_free_probe.addr = NULL;
-	}
+	id_hooks_attach();
 	return hook_set_attach(&counts);
 }
 
 void count_hooks_detach(void)
 {
-	if (ida_free_probe.addr)
-		unregister_kprobes(ida_probes, ARRAY_SIZE(ida_probes));
-	ida_free_probe.addr = NULL;
+	id_hooks_detach();
 	ftrace_detach(&counts.ops);
 }
 

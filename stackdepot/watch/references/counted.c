@@ -13,7 +13,8 @@
 #include "../slab/slab.h"
 #include "counted.h"
 
-#define BUCKET_BITS 12
+#define BUCKET_BITS		12
+#define DEPTH_OF_GETTERS_CALLER	3	/* after the tag, the get and the getter */
 
 struct references {
 	raw_spinlock_t lock;
@@ -69,7 +70,7 @@ static bool is_member(const struct watch *watch, unsigned long object)
 static struct counted *find(struct watch *watch, const struct reference_kind *kind,
 			    unsigned long object, bool add)
 {
-	unsigned long container = make_key(KEY_SLAB, kind->count ? container_of_object(object) : object);
+	unsigned long container = make_key(KEY_SLAB, container_of_object(object));
 	struct references *all = watch->references;
 	struct counted *counted;
 
@@ -83,7 +84,7 @@ static struct counted *find(struct watch *watch, const struct reference_kind *ki
 	hlist_del(&counted->node);
 	*counted = (struct counted){
 		.kind = kind, .object = make_key(KEY_SLAB, object), .container = container,
-		.baseline = LONG_MAX, .is_pin = kind == &module_kind && is_member(watch, object),
+		.baseline = LONG_MAX, .newest = NO_COUNT,
 	};
 	hlist_add_head(&counted->node, bucket_of(all, container));
 	all->nr_used++;
@@ -105,7 +106,8 @@ static void release(struct references *all, struct counted *counted)
 
 static void lower_baseline(struct counted *counted, long count)
 {
-	if (counted_taken(counted) || count >= counted->baseline)
+	if (counted_taken(counted) || count >= counted->baseline ||
+	    (counted->kind->is_lent && counted->baseline != LONG_MAX))
 		return;
 	counted->baseline = count;
 	counted->since = ktime_get_mono_fast_ns();
@@ -113,25 +115,31 @@ static void lower_baseline(struct counted *counted, long count)
 
 struct taking {
 	struct watch *watch;
-	struct counted *counted;
+	const struct reference_kind *kind;
+	unsigned long object;
+	enum taker by;
 	const struct open_call *call;
+	bool is_pin;
+
+	/* NULL unless the reference is followed. */
+	unsigned long *frames;
+	unsigned int nr;
 };
 
-static void add_entry(void *data, unsigned long *frames, unsigned int nr)
+static void add_entry(const struct taking *taking, struct counted *counted, long count)
 {
-	const struct taking *taking = data;
-	struct counted *counted = taking->counted;
-	union stack_tag tag = { .allocator = HANDLE };
 	struct watch *watch = taking->watch;
 
-	nr = stack_without_hooks(&frames, nr, taking->call);
-	tag.depth = depth_of_driver(watch, frames, nr);
-	tag.is_bystander = is_bystander(watch);
-	if (!tag.depth)
-		tag.party = in_command(watch) ? BY_COMMAND : BY_OTHERS;
-	frames[0] = sdepot_tag_frame(tag.value, !tag.depth);
-	live_add(watch, key_in(watch, counted, counted->last++), 0, frames, nr);
+	/* The count is no higher than the last get left it, so that one has been put. */
+	if (counted->kind->has_inline_put && counted_taken(counted) && count <= counted->newest)
+		live_remove(watch, key_in(watch, counted, --counted->last));
+	if (counted_taken(counted) == U16_MAX)
+		live_remove(watch, key_in(watch, counted, counted->first++));
+	live_add(watch, key_in(watch, counted, counted->last++), 0, taking->frames, taking->nr);
+	counted->newest = count;
 	counted->taker = current->pid;
+	/* A module may have come to the address of one that has gone. */
+	counted->is_pin = taking->is_pin;
 }
 
 /*
@@ -143,28 +151,54 @@ static bool teaches_baseline(const struct watch *watch, const struct reference_k
 	return kind->count && watch->references->nr_used < COUNTED_SLOTS / 2 && in_command(watch);
 }
 
+static void take(const struct taking *taking)
+{
+	long count = count_of(taking->kind, taking->object);
+	struct watch *watch = taking->watch;
+	struct counted *counted;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&watch->references->lock, flags);
+	counted = find(watch, taking->kind, taking->object,
+		       taking->frames || teaches_baseline(watch, taking->kind));
+	if (counted && count != NO_COUNT)
+		lower_baseline(counted, count - 1);
+	if (counted && taking->frames)
+		add_entry(taking, counted, count);
+	else if (counted)
+		counted->surplus++;
+	else if (taking->frames)
+		atomic_long_inc(&watch->missed);
+	raw_spin_unlock_irqrestore(&watch->references->lock, flags);
+}
+
+static void take_with_stack(void *data, unsigned long *frames, unsigned int nr)
+{
+	union stack_tag tag = { .allocator = HANDLE };
+	struct taking *taking = data;
+	struct watch *watch = taking->watch;
+
+	taking->nr = stack_without_hooks(&frames, nr, taking->call);
+	tag.depth = depth_of_driver(watch, frames, taking->nr);
+	tag.is_bystander = is_bystander(watch);
+	if (!tag.depth)
+		tag.party = in_command(watch) ? BY_COMMAND : BY_OTHERS;
+	frames[0] = sdepot_tag_frame(tag.value, !tag.depth);
+	if (taking->is_pin || taking->by == BY_DRIVER_ITSELF || tag.depth == DEPTH_OF_GETTERS_CALLER)
+		taking->frames = frames;
+	take(taking);
+}
+
 /* @call has just taken a reference. */
 void counted_get(struct watch *watch, const struct reference_kind *kind, unsigned long object,
 		 enum taker by, const struct open_call *call)
 {
-	bool follow = by == BY_DRIVER_ITSELF || (kind == &module_kind && is_member(watch, object));
-	struct references *all = watch->references;
-	long count = count_of(kind, object);
-	struct counted *counted;
-	unsigned long flags;
+	struct taking taking = { watch, kind, object, by, call, kind == &module_kind && is_member(watch, object) };
 
-	raw_spin_lock_irqsave(&all->lock, flags);
-	counted = find(watch, kind, object, follow || teaches_baseline(watch, kind));
-	if (counted && count != NO_COUNT)
-		lower_baseline(counted, count - 1);
-	if (!follow) {
-		if (counted)
-			counted->surplus++;
-	} else if (!counted || (counted_taken(counted) < U16_MAX &&
-				!sdepot_with_stack(0, add_entry, &(struct taking){ watch, counted, call }))) {
+	if (by < BY_GETTER && !taking.is_pin)
+		take(&taking);
+	else if (!sdepot_with_stack(0, take_with_stack, &taking))
 		atomic_long_inc(&watch->missed);
-	}
-	raw_spin_unlock_irqrestore(&all->lock, flags);
 }
 
 static bool puts_drivers_reference(struct counted *counted, unsigned long object, enum taker by)

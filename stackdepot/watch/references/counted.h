@@ -13,14 +13,20 @@ struct counted {
 	/* Keys, so that no scan takes them for holders. The second is of the allocation around it. */
 	unsigned long object, container;
 	long baseline;		/* its least count while the driver had no reference */
-	u64 since;		/* when that was */
+	long newest;		/* its count after the driver's latest get, or NO_COUNT */
+	u64 since;		/* when it had its baseline */
 	unsigned int surplus;	/* with no count: others' gets that have not been put */
 	u16 first, last;	/* the driver's references have these numbers, but for @last */
 	pid_t taker;		/* of the newest */
 	bool is_pin;		/* it is one of the watched modules */
 };
 
-enum taker { BY_OTHER_CODE, BENEATH_DRIVER, BY_DRIVER_ITSELF };
+enum taker {
+	BY_OTHER_CODE,
+	BENEATH_DRIVER,
+	BY_GETTER,	/* beneath it, in a function that takes references for its caller */
+	BY_DRIVER_ITSELF,
+};
 
 static inline unsigned int counted_taken(const struct counted *counted)
 {

@@ -6,6 +6,7 @@
 #include <linux/iova.h>
 #include <linux/mmu_notifier.h>
 #include <linux/netdevice.h>
+#include <linux/nls.h>
 #include <linux/of.h>
 #include <linux/path.h>
 #include <linux/pci.h>
@@ -13,7 +14,6 @@
 #include <linux/pm_runtime.h>
 
 #include "../peek.h"
-#include "../watch.h"
 #include "kinds.h"
 
 /* Only differences between counts matter, so the low half of a long will do. */
@@ -35,6 +35,7 @@ COUNT(file, struct file, FILE_COUNT)
 COUNT(dentry, struct dentry, d_lockref.count)
 COUNT(inode, struct inode, i_count)
 COUNT(pid, struct pid, count)
+COUNT(task, struct task_struct, usage)
 #ifdef CONFIG_MODULE_UNLOAD
 COUNT(module, struct module, refcnt)
 #else
@@ -82,14 +83,16 @@ static void name_of_netdev(unsigned long object, char name[OBJECT_NAME_LEN])
 
 static KIND(device, .count = count_device, .name_of = name_of_device);
 KIND(module, .count = count_module, .name_of = name_of_module);
-KIND(netdev, .count = count_netdev, .name_of = name_of_netdev, .has_inline_get = true);
+KIND(netdev, .count = count_netdev, .name_of = name_of_netdev, .has_inline_get = true,
+     .has_inline_put = true);
 static KIND(file, .count = count_file);
 static KIND(dma_buf, .count = count_file);
 static KIND(path, .count = count_dentry);
 static KIND(mount);
 static KIND(inode, .count = count_inode);
 static KIND(pid, .count = count_pid);
-static KIND(runtime_pm, .count = count_pm, .name_of = name_of_device);
+static KIND(task, .count = count_task, .has_inline_put = true);
+static KIND(runtime_pm, .count = count_pm, .name_of = name_of_device, .is_lent = true);
 static KIND(clock_prepare, .outlives = true);
 static KIND(clock_enable, .outlives = true);
 static KIND(regulator_enable, .outlives = true);
@@ -118,6 +121,7 @@ OBJECT(first_if_0, (int)result ? 0 : args[0])
 OBJECT(second_if_0, (int)result ? 0 : args[1])
 OBJECT(first_if_true, (u8)result ? args[0] : 0)
 OBJECT(of_returned_pci, result ? &((struct pci_dev *)result)->dev : NULL)
+OBJECT(of_returned_table, result ? ((struct nls_table *)result)->owner : NULL)
 OBJECT(of_path, ARG(0, struct path)->dentry)
 OBJECT(of_third_path, (int)result ? NULL : ARG(2, struct path)->dentry)
 OBJECT(of_fourth_path, (int)result ? NULL : ARG(3, struct path)->dentry)
@@ -156,24 +160,33 @@ static bool is_behind_iommu(const unsigned long *args)
 }
 
 /* A subsystem may register a notifier of its own when a driver first comes by. */
-static bool is_drivers_notifier(const unsigned long *args)
+bool is_notifier_of(const struct watch *watch, unsigned long block)
 {
-	unsigned long callback = (unsigned long)ARG(1, struct notifier_block)->notifier_call;
+	return watch_owns(watch, peek_word(block + offsetof(struct notifier_block, notifier_call)) + 1) ||
+	       watch_covers(watch, block);
+}
+
+/* A chain of the driver's own goes with it. */
+static bool joins_others_chain(const unsigned long *args)
+{
 	const struct watch *watch;
 
 	for_each_active_watch(watch)
-		if (watch_owns(watch, callback + 1) || watch_covers(watch, args[1]))
-			return true;
+		if (is_notifier_of(watch, args[1]))
+			return !watch_covers(watch, args[0]);
 	return false;
 }
 
 #define GET(function, kind, ...)	{ #function, &kind##_kind, false, __VA_ARGS__ }
 #define PUT(function, kind, object)	{ #function, &kind##_kind, true, object }
+#define JOIN(type)			GET(type##_notifier_chain_register, notifier, second_if_0, \
+					    joins_others_chain, offsetof(struct type##_notifier_head, head))
 
 /*
  * A kind needs a row for every get that a driver may call, but only for the put that all others
  * end in. A function that this kernel lacks is left out. clk_get(), regulator_get() and
- * request_firmware() need no row: each allocates what it returns.
+ * request_firmware() need no row: each allocates what it returns. Nor does a function with "get"
+ * in its name that calls one of these; see takers.c.
  */
 const struct reference_call reference_calls[] = {
 	GET(get_device, device, returned),
@@ -192,6 +205,7 @@ const struct reference_call reference_calls[] = {
 
 	GET(try_module_get, module, first_if_true),
 	GET(__module_get, module, first),
+	GET(load_nls, module, of_returned_table),
 	PUT(module_put, module, first),
 
 	GET(dev_get_by_name, netdev, returned),
@@ -211,6 +225,7 @@ const struct reference_call reference_calls[] = {
 	GET(user_path_at, path, of_fourth_path),
 	GET(user_path_at_empty, path, of_fourth_path),
 	GET(dget_parent, path, returned),
+	PUT(path_put, path, of_path),
 	PUT(dput, path, first),
 
 	GET(mntget, mount, returned),
@@ -223,6 +238,8 @@ const struct reference_call reference_calls[] = {
 	GET(find_get_pid, pid, returned),
 	GET(get_task_pid, pid, returned),
 	PUT(put_pid, pid, first),
+
+	GET(get_pid_task, task, returned),
 
 	GET(__pm_runtime_resume, runtime_pm, if_counting),
 	GET(pm_runtime_get_if_active, runtime_pm, first_if_positive),
@@ -281,10 +298,10 @@ const struct reference_call reference_calls[] = {
 	PUT(mmu_notifier_free_rcu, mmu_notifier, of_rcu_head),
 #endif
 
-	GET(atomic_notifier_chain_register, notifier, second_if_0, is_drivers_notifier),
-	GET(blocking_notifier_chain_register, notifier, second_if_0, is_drivers_notifier),
-	GET(raw_notifier_chain_register, notifier, second_if_0, is_drivers_notifier),
-	GET(srcu_notifier_chain_register, notifier, second_if_0, is_drivers_notifier),
+	JOIN(atomic),
+	JOIN(blocking),
+	JOIN(raw),
+	JOIN(srcu),
 	PUT(atomic_notifier_chain_unregister, notifier, second),
 	PUT(blocking_notifier_chain_unregister, notifier, second),
 	PUT(raw_notifier_chain_unregister, notifier, second),

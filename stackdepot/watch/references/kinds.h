@@ -3,7 +3,7 @@
 #ifndef _SDEPOT_WATCH_REFERENCES_KINDS_H
 #define _SDEPOT_WATCH_REFERENCES_KINDS_H
 
-#include "../compat.h"
+#include "../watch.h"
 
 #define NO_COUNT	LONG_MIN
 #define OBJECT_NAME_LEN	32
@@ -15,6 +15,8 @@ struct reference_kind {
 	size_t size;		/* of the memory that a handle keeps */
 	bool outlives;		/* its object: freeing that does not give it back */
 	bool has_inline_get;	/* so that only its count shows some references */
+	bool has_inline_put;	/* so that only its count shows that one has been put */
+	bool is_lent;		/* a driver may put one that its bus took, and get it back later */
 	/* These may be NULL. They read an object that may have been freed. */
 	long (*count)(unsigned long object);
 	void (*name_of)(unsigned long object, char name[OBJECT_NAME_LEN]);
@@ -30,8 +32,18 @@ struct reference_call {
 	unsigned long (*object)(const unsigned long *args, unsigned long result);
 	/* If not NULL: whether a get is worth a return hook. */
 	bool (*matters)(const unsigned long *args);
+	size_t first_block;	/* for a notifier: where its chain's head points to that */
 };
 
 extern const struct reference_call reference_calls[];	/* the last has no symbol */
+
+bool is_notifier_of(const struct watch *watch, unsigned long block);
+
+/* Or on a stack. Anything else lasts for as long as the kernel or its module. */
+static inline bool is_in_heap(unsigned long addr)
+{
+	return is_vmalloc_addr((void *)addr) ||
+	       (virt_addr_valid((void *)addr) && !PageReserved(virt_to_page((void *)addr)));
+}
 
 #endif /* _SDEPOT_WATCH_REFERENCES_KINDS_H */
