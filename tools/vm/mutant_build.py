@@ -14,7 +14,7 @@ from host import TOP, Failure, output
 from kernels import Kernel
 
 SERIES = "6.12"
-MARKER = '#define MUT printk_once("the mutation ran\\n")\n'
+MARKER = '#define MUT printk_once("the mutation 0 ran\\n")\n'
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +22,9 @@ class Mutant:
     """The head of the table says what each field means."""
     name: str
     sources: list[str]
-    edit: str
     workload: str
-    function: str
+    edit: str = ""
+    function: str = ""
     within: str = ""
     load: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
@@ -51,14 +51,18 @@ class Variant:
         return TOP / "build/mutants" / kernel.name / "built" / digest[:16] / f"{self.module}.ko"
 
 
-def read_table() -> list[Mutant]:
-    table = tomllib.loads((TOP / "kunit/mutants/mutants.toml").read_text())
-    return [Mutant(name, **row) for name, row in table.items()]
+def read_tables(pattern: str) -> list[Mutant]:
+    return [Mutant(name, **row) for path in sorted((TOP / "kunit/mutants").glob(pattern))
+            for name, row in tomllib.loads(path.read_text()).items()]
+
+
+def sources_of(mutant: Mutant) -> list[Path]:
+    source = kernels.source(kernels.ROWS[SERIES])
+    return sorted(path for pattern in mutant.sources for path in source.glob(pattern))
 
 
 def variants_of(mutant: Mutant) -> tuple[Variant, Variant]:
-    source = kernels.source(kernels.ROWS[SERIES])
-    paths = sorted(path for pattern in mutant.sources for path in source.glob(pattern))
+    paths = sources_of(mutant)
     function = rf"/^[a-z].*[ *]{mutant.within}\(.*[^;]$/,/^\}}/" if mutant.within else ""
     unchanged = {path.name: path.read_text() for path in paths}
     edited = {path.name: output("sed", "-E", function + mutant.edit, path) for path in paths}
@@ -92,14 +96,18 @@ def build_together(kernel: Kernel, variants: list[Variant]) -> None:
         shutil.copy(tree / variant.module / f"{variant.module}.ko", variant.ko(kernel))
 
 
-def build_all(kernel: Kernel, mutants: list[Mutant]) -> dict[Mutant, tuple[Path, Path]]:
-    """For each mutant, the unchanged module and the mutated one."""
-    pairs = {mutant: variants_of(mutant) for mutant in mutants}
+def build_missing(kernel: Kernel, variants: list[Variant]) -> None:
     missing: dict[str, list[Variant]] = {}
-    for variant in itertools.chain(*pairs.values()):
+    for variant in variants:
         queue = missing.setdefault(variant.module, [])
         if variant not in queue and not variant.ko(kernel).exists():
             queue.append(variant)
     for wave in itertools.zip_longest(*missing.values()):
         build_together(kernel, [variant for variant in wave if variant])
+
+
+def build_all(kernel: Kernel, mutants: list[Mutant]) -> dict[Mutant, tuple[Path, Path]]:
+    """For each mutant, the unchanged module and the mutated one."""
+    pairs = {mutant: variants_of(mutant) for mutant in mutants}
+    build_missing(kernel, list(itertools.chain(*pairs.values())))
     return {mutant: (pair[0].ko(kernel), pair[1].ko(kernel)) for mutant, pair in pairs.items()}

@@ -25,19 +25,20 @@ PROGRAMS = (*(f"/usr/bin/{name}" for name in "bash dd grep head perl unshare".sp
               "dmsetup ip iptables-legacy losetup mkfs.minix modprobe nft tc".split()))
 PLUG_INS = "usr/lib/*/xtables/libxt_*.so"
 WORDS = {None: "crashed", 0: "clean", 1: "BLAMED", 2: "error", 3: "inconclusive", 4: "command failed",
-         5: "kernel warned"}
+         5: "kernel warned", 124: "hung"}
 
 
 @dataclass
 class Result:
     status: int | None = None  # of sdepot, or None if the guest died or hung
-    mutated: bool = False  # whether the line that the mutation took away would have run
+    reached: set[int] = field(default_factory=set)  # the mutable lines that ran, or would have
+    logged: bool = False  # whether the watcher logged a leftover, which it does before any crash
     sites: list[Any] = field(default_factory=list)  # from the report's JSON
     kmemleak: list[set[str]] = field(default_factory=list)  # for each object, its stack's functions
 
     @property
     def found(self) -> bool:
-        return self.status == 1
+        return self.status == 1 or self.logged or (self.status == 5 and bool(self.sites))
 
     @property
     def word(self) -> str:
@@ -45,7 +46,7 @@ class Result:
 
     @property
     def first_function(self) -> str:
-        return str(self.sites[0]["function"])
+        return str(self.sites[0]["function"]) if self.sites else "a line of the log"
 
     def names(self, function: str) -> bool:
         return any(site["function"].partition(".")[0] == function for site in self.sites)
@@ -123,11 +124,12 @@ def place_run(root: Path, number: int, run: Run) -> None:
 
 
 def parse_result(line: str, keep: Path) -> Result:
-    _, status, mutated, *packed, _ = line.split(",")
+    _, status, reached, *packed, _ = line.split(",")
     report, kmemleak = (gzip.decompress(base64.b64decode(text)).decode() for text in packed)
     keep.with_suffix(".json").write_text(report)
     keep.with_suffix(".kmemleak").write_text(kmemleak)
-    return Result(int(status), mutated == "1", json.loads(report)["sites"] if report else [],
+    return Result(int(status), set(map(int, reached.split())), False,
+                  json.loads(report).get("sites", []) if report else [],
                   [set(re.findall(r"(\S+)\+0x", text)) for text in kmemleak.split("unreferenced object")[1:]])
 
 
@@ -144,20 +146,33 @@ def boot(kernel: Kernel, runs: list[Run]) -> int:
     for number, run in enumerate(runs):
         place_run(root, number, run)
 
-    machine = guest.Guest(kernel.name, "mutants.sh", (), programs=PROGRAMS, tool=True, files=files)
-    verdict.run(guest.command(machine), 150 + 90 * len(runs), boots=True)
+    machine = guest.Guest(kernel.name, "mutants.sh", (), programs=PROGRAMS, tool=True, files=files,
+                          memory=512 if not has_option(kernel, "KASAN") else 1024)
+    console = "\n".join(verdict.run(guest.command(machine), 150 + 90 * len(runs), boots=True))
     lines = [line for line in guest.outbox(machine).read_text().splitlines() if line.endswith(",end")]
     for run, line in zip(runs, lines):
         run.result = parse_result(line, reports / re.sub(r"\W+", "-", run.title))
+    said = console.split("# running ")[1:]
+    for run, text in zip(runs, said):
+        run.result.logged = bool(re.search(rf"{run.mutant.module.replace('-', '_')} left a \w+ registered", text))
     # A run that went wrong may have suffered from an earlier one. It comes first in the next guest.
-    went_wrong = len(lines) > 1 and runs[len(lines) - 1].result.status not in (0, 1)
-    return max(len(lines) - went_wrong, 1)
+    last = runs[max(len(said), 1) - 1]
+    is_done = last.result.status == 0 or last.result.found
+    if len(said) <= 1 or is_done:
+        return max(len(said), 1)
+    last.result = Result()
+    return len(said) - 1
+
+
+def run_queue(kernel: Kernel, queue: list[Run]) -> None:
+    install(*PACKAGES)
+    while queue:
+        queue = queue[boot(kernel, queue):]
 
 
 def run_all(kernel: Kernel, mutants: list[Mutant],
             modules: dict[Mutant, tuple[Path, Path]]) -> dict[Mutant, tuple[Result, Result]]:
     """For each mutant, the result of the unchanged driver and its own."""
-    install(*PACKAGES)
     unchanged: dict[str, Run] = {}
     pairs = {}
     for mutant in mutants:
@@ -175,6 +190,5 @@ def run_all(kernel: Kernel, mutants: list[Mutant],
         queues[turn].append(pairs[mutant][1])
     for queue in queues:
         queue.sort(key=lambda run: (run.is_mutated, run.is_mutated and run.mutant.harms))
-        while queue:
-            del queue[:boot(kernel, queue)]
+        run_queue(kernel, queue)
     return {mutant: (pair[0].result, pair[1].result) for mutant, pair in pairs.items()}

@@ -20,26 +20,36 @@ ask_kmemleak() {
 	cat $KMEMLEAK
 }
 
+# A mutant can leave sdepot asleep in the kernel, where no signal ends it. That is status 124.
+status_of() {
+	local patience=80
+	[ ! -e $KMEMLEAK ] || patience=300
+	{ sh "$1" >/tmp/report && echo 0 || echo $?; } >/tmp/status &
+	read -r -t $patience ended <>/tmp/status || ended=124
+	echo "$ended"
+}
+
 # one_run FOLDER: its script "setup" loads what the driver needs, and "run" runs sdepot.
 one_run() {
-	local status=0 mutated=0
-	echo "# $(cat "$1/title")"
+	local status reached
+	echo "# running $(cat "$1/title")"
 	sh -e "$1/setup"
 	dmesg -c >/dev/null
-	sh "$1/run" >/tmp/report || status=$?
-	if dmesg | grep -q 'the mutation ran'; then mutated=1; fi
-	if [ $mutated = 1 ] && [ -e $KMEMLEAK ]; then ask_kmemleak; fi >/tmp/leaks
-	echo "${1##*/},$status,$mutated,$(packed /tmp/report),$(packed /tmp/leaks),end" >&3
+	status=$(status_of "$1/run")
+	reached=$(dmesg | sed -n 's/.*the mutation \([0-9]*\) ran$/\1/p' | xargs)
+	if [ "$reached" ] && [ -e $KMEMLEAK ]; then ask_kmemleak; fi >/tmp/leaks
+	echo "${1##*/},$status,$reached,$(packed /tmp/report),$(packed /tmp/leaks),end" >&3
 	# This returns once the port has drained.
 	stty raw <&3
-	[ $status -le 1 ] && [ ! -e "$1/harms" ] || exit 0
+	[ "$status" -le 1 ] && [ ! -e "$1/harms" ] || exit 0
 	# kmemleak could report more of this mutant's leaks during the next run.
-	[ $mutated = 0 ] || [ ! -e $KMEMLEAK ] || exit 0
+	[ -z "$reached" ] || [ ! -e $KMEMLEAK ] || exit 0
 }
 
 exec 3<>/dev/ttyS1
 stty raw clocal <&3
 mkdir -p /run
+mkfifo /tmp/status
 sysctl -qw kernel.panic_on_warn=0
 keep_hooks_attached
 for run in /runs/*; do
