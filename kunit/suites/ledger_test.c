@@ -161,7 +161,21 @@ static void totals_are_exact_on_all_cpus(struct kunit *test)
 		sdepot_release(ledger, KEY(live));
 }
 
+static void shares_its_name_with_one_depot(struct kunit *test)
+{
+	struct sdepot *depot = sdepot_create("kunit.twin", NULL);
+	struct sdepot_ledger *ledger = sdepot_ledger_create("kunit.twin", NULL);
+
+	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, depot);
+	KUNIT_EXPECT_NOT_ERR_OR_NULL(test, ledger);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(sdepot_create("kunit.twin", NULL)), -EEXIST);
+	KUNIT_EXPECT_EQ(test, PTR_ERR(sdepot_ledger_create("kunit.twin", NULL)), -EEXIST);
+	sdepot_ledger_destroy(ledger);
+	sdepot_destroy(depot);
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(shares_its_name_with_one_depot),
 	KUNIT_CASE(failures_are_not_recorded),
 	KUNIT_CASE(full_depot_leaves_an_unknown_row),
 	KUNIT_CASE(full_ledger_counts_what_it_loses),

@@ -42,6 +42,7 @@ struct sdepot {
 	/* The rest belongs to front/. */
 	struct list_head node;	/* under the registry's lock */
 	struct dentry *dir;
+	bool is_ledgers;	/* known from its creation, before it has its owner */
 	struct sdepot_owner *owner;	/* NULL unless the depot is part of a ledger */
 	void (*more_stats)(struct seq_file *seq);
 	s64 last_lookup;	/* an id or an error; under lookup_lock in debugfs.c */

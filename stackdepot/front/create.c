@@ -35,20 +35,7 @@ int sdepot_check_budget(size_t max_bytes)
 	return -ERANGE;
 }
 
-/**
- * sdepot_create() - Make an empty depot, shown in debugfs as sdepot/@name.
- * @name: 1 to %SDEPOT_MAX_NAME printable ASCII characters, with no space or
- *	slash, other than ".", "..", "stats" and "unwinder". It is copied.
- * @config: NULL for the defaults.
- *
- * Every other call accepts an error from this one as its depot, so a driver that
- * can do without stacks need not check.
- *
- * Context: Sleeps.
- * Return: The depot, or ERR_PTR() of -EINVAL for a bad name, -EEXIST for one that
- * is in use, -ERANGE for an impossible budget, or -ENOMEM. The log says more.
- */
-struct sdepot *sdepot_create(const char *name, const struct sdepot_config *config)
+struct sdepot *sdepot_create_as(const char *name, const struct sdepot_config *config, bool is_ledgers)
 {
 	size_t max_bytes = config && config->max_bytes ? config->max_bytes : SDEPOT_DEFAULT_BYTES;
 	struct sdepot *depot;
@@ -64,6 +51,7 @@ struct sdepot *sdepot_create(const char *name, const struct sdepot_config *confi
 	if (!depot)
 		return ERR_PTR(-ENOMEM);
 	strscpy(depot->name, name, sizeof(depot->name));
+	depot->is_ledgers = is_ledgers;
 
 	if (sdepot_registry_add(depot)) {
 		pr_err("%s: a depot already has this name\n", name);
@@ -72,6 +60,25 @@ struct sdepot *sdepot_create(const char *name, const struct sdepot_config *confi
 	}
 	sdepot_debugfs_add(depot);
 	return depot;
+}
+
+/**
+ * sdepot_create() - Make an empty depot, shown in debugfs as sdepot/@name.
+ * @name: 1 to %SDEPOT_MAX_NAME printable ASCII characters, with no space or
+ *	slash, other than ".", "..", "stats" and "unwinder". It is copied.
+ *	If a ledger has that name, the depot is shown as "@name.depot".
+ * @config: NULL for the defaults.
+ *
+ * Every other call accepts an error from this one as its depot, so a driver that
+ * can do without stacks need not check.
+ *
+ * Context: Sleeps.
+ * Return: The depot, or ERR_PTR() of -EINVAL for a bad name, -EEXIST for one that
+ * is in use, -ERANGE for an impossible budget, or -ENOMEM. The log says more.
+ */
+struct sdepot *sdepot_create(const char *name, const struct sdepot_config *config)
+{
+	return sdepot_create_as(name, config, false);
 }
 EXPORT_SYMBOL_GPL(sdepot_create);
 

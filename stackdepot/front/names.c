@@ -115,7 +115,8 @@ void sdepot_frame_name(const struct sdepot_addrs *addrs, u16 index, char name[SD
 	if (!test_bit_acquire(index, addrs->retired))
 		return;
 	kept = sdepot_kept_find(addrs, index);
-	snprintf(name, SDEPOT_NAME_LEN, SDEPOT_UNLOADED_MARK "%s", kept ? kept->string : "?");
+	snprintf(name, SDEPOT_NAME_LEN, "%s%s", kept && READ_ONCE(kept->init_of) ? "" : SDEPOT_UNLOADED_MARK,
+		 kept ? kept->string : "?");
 }
 
 /* NULL if the budget is spent. */
@@ -127,6 +128,8 @@ static struct sdepot_name *keep_name(struct departure *dep, unsigned long addr)
 		return kept;
 	symbolize(addr, dep->name);
 	kept = sdepot_kept_intern(&dep->depot->kept, dep->name, NAMES_GFP);
+	if (kept && dep->event == MODULE_STATE_LIVE)
+		WRITE_ONCE(kept->init_of, dep->mod);
 	/* If this fails, we only look the name up again. */
 	xa_store(&dep->seen, addr, kept, GFP_NOIO | __GFP_NOWARN);
 	return kept;
@@ -224,6 +227,8 @@ static void retire(struct departure *dep)
 		cond_resched();
 	}
 	xa_destroy(&dep->seen);
+	if (dep->event == MODULE_STATE_GOING)
+		sdepot_kept_module_goes(&dep->depot->kept, dep->mod);
 	if (any) {
 		/*
 		 * Wait for inserts that took an address before it was retired to reach

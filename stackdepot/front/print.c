@@ -73,7 +73,7 @@ static void to_buffer(void *to, const char *line)
  * @size: Of @buf. With 0, @buf may be NULL.
  *
  * A line is two spaces and ``function+0xoffset/0xsize [module]``, with
- * ``(unloaded)`` in front if that code has gone. No address is ever shown: a frame
+ * ``(unloaded)`` in front if that module has gone. No address is ever shown: a frame
  * with no symbol is ``?``.
  *
  * Context: Any.

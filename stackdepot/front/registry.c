@@ -9,29 +9,37 @@
 LIST_HEAD(sdepot_registry);
 DEFINE_MUTEX(sdepot_registry_lock);
 
-static bool name_taken(const char *name)
+static const struct sdepot *named(const char *name)
 {
 	const struct sdepot *depot;
 
 	lockdep_assert_held(&sdepot_registry_lock);
 	list_for_each_entry(depot, &sdepot_registry, node)
 		if (!strcmp(depot->name, name))
-			return true;
-	return false;
+			return depot;
+	return NULL;
 }
 
-/* Return 0, or -EEXIST if another depot has the name. */
+/*
+ * Return 0, or -EEXIST if another depot has the name. A driver may name both a depot and a ledger
+ * after itself, so the later of those two has its kind added to its name.
+ */
 int sdepot_registry_add(struct sdepot *depot)
 {
-	int err = 0;
+	const char *kind = depot->is_ledgers ? ".ledger" : ".depot";
+	const struct sdepot *other;
 
 	mutex_lock(&sdepot_registry_lock);
-	if (name_taken(depot->name))
-		err = -EEXIST;
-	else
+	other = named(depot->name);
+	if (other && other->is_ledgers != depot->is_ledgers) {
+		depot->name[SDEPOT_MAX_NAME - strlen(kind)] = '\0';
+		strlcat(depot->name, kind, sizeof(depot->name));
+		other = named(depot->name);
+	}
+	if (!other)
 		list_add_tail(&depot->node, &sdepot_registry);
 	mutex_unlock(&sdepot_registry_lock);
-	return err;
+	return other ? -EEXIST : 0;
 }
 
 void sdepot_registry_remove(struct sdepot *depot)

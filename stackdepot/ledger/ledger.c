@@ -41,7 +41,7 @@ static int ledger_init(struct sdepot_ledger *ledger, const char *name,
 	sdepot_ledger_reserve_init(ledger);
 	mutex_init(&ledger->sites_lock);
 
-	ledger->depot = sdepot_create(name, &config->depot);
+	ledger->depot = sdepot_create_as(name, &config->depot, true);
 	if (IS_ERR(ledger->depot))
 		return PTR_ERR(ledger->depot);
 	if (!ledger->tracker) {
@@ -58,7 +58,8 @@ static int ledger_init(struct sdepot_ledger *ledger, const char *name,
 
 /**
  * sdepot_ledger_create() - Make an empty ledger, with a depot of its own.
- * @name: The depot's, as for sdepot_create().
+ * @name: The depot's, as for sdepot_create(). If a plain depot has that name, the ledger is
+ *	shown as "@name.ledger".
  * @config: NULL for the defaults.
  *
  * Every other call in <sdepot/ledger.h> accepts an error from this one as its ledger.

@@ -51,6 +51,16 @@ struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *str
 	return name;
 }
 
+void sdepot_kept_module_goes(struct sdepot_kept *kept, const struct module *mod)
+{
+	struct sdepot_name *name, *next;
+
+	lockdep_assert_held(kept->lock);
+	rbtree_postorder_for_each_entry_safe(name, next, &kept->names, node)
+		if (name->init_of == mod)
+			WRITE_ONCE(name->init_of, NULL);
+}
+
 static struct sdepot_name_list *list_of(const struct sdepot_addrs *addrs)
 {
 	return rcu_dereference_raw(addrs->names);

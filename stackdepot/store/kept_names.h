@@ -11,6 +11,7 @@
 /* Stored once in a depot, however many address tables and reloads need it. */
 struct sdepot_name {
 	struct rb_node node;
+	const struct module *init_of;	/* if it names init text, for as long as that module is loaded */
 	unsigned int refs;	/* from the tables' lists */
 	char string[];
 };
@@ -23,6 +24,7 @@ struct sdepot_kept {
 };
 
 struct sdepot_name *sdepot_kept_intern(struct sdepot_kept *kept, const char *string, gfp_t gfp);
+void sdepot_kept_module_goes(struct sdepot_kept *kept, const struct module *mod);
 struct sdepot_name *sdepot_kept_find(const struct sdepot_addrs *addrs, u16 index);
 u32 sdepot_kept_count(const struct sdepot_addrs *addrs);
 size_t sdepot_kept_size(u32 count);

@@ -22,10 +22,11 @@ address() {
 init_text_keeps_its_names() {
 	fresh
 	load visitor_a
-	names "$(param puppet previous_id)" '\(unloaded\) (visitor_a_init|init_module)'
+	names "$(param puppet previous_id)" '(visitor_a_init|init_module)'
 	names "$(param puppet id)" visitor_a_work
 	[ "$(cat /sys/module/visitor_a/refcnt)" = 0 ]
 	rmmod visitor_a
+	names "$(param puppet previous_id)" '\(unloaded\) (visitor_a_init|init_module)'
 }
 
 next_module_at_the_address_has_its_own() {
