@@ -108,6 +108,16 @@ struct sdepot_tracker {
 typedef void (*sdepot_stack_fn)(void *data, unsigned long *frames, unsigned int nr);
 
 /**
+ * typedef sdepot_recall_fn - The same for sdepot_recall_stack().
+ * @data: As given.
+ * @frames: As for &sdepot_stack_fn.
+ * @nr: As for &sdepot_stack_fn.
+ *
+ * Return: The id to remember, or 0.
+ */
+typedef sdepot_id_t (*sdepot_recall_fn)(void *data, unsigned long *frames, unsigned int nr);
+
+/**
  * struct sdepot_change - What has just happened to one entry of a tracker's ledger.
  * @key: Names the entry.
  * @bytes: Its size; if it @stays, how much it grew.
@@ -153,6 +163,7 @@ typedef void (*sdepot_mirror_fn)(const struct sdepot_ledger *ledger, unsigned lo
 void sdepot_set_mirror(sdepot_mirror_fn fn);
 
 bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *data);
+s64 sdepot_recall_stack(struct sdepot *depot, sdepot_recall_fn fn, void *data);
 bool sdepot_with_interrupted_stack(struct pt_regs *regs, sdepot_stack_fn fn, void *data);
 struct dentry *sdepot_debugfs_dir(struct sdepot *depot);
 void sdepot_debugfs_add_stats(struct sdepot *depot, void (*show)(struct seq_file *seq));
@@ -162,8 +173,10 @@ void sdepot_unobserve(struct sdepot_observer *observer);
 bool sdepot_ledger_is_observed(const struct sdepot_ledger *ledger);
 struct sdepot_origin sdepot_observer_classify(struct sdepot_observer *observer, char *text);
 
-void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
-		       const unsigned long *frames, unsigned int nr);
+sdepot_id_t sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
+			      const unsigned long *frames, unsigned int nr);
+void sdepot_ledger_add_new(struct sdepot_ledger *ledger, unsigned long key, size_t size,
+			   sdepot_id_t id);
 void sdepot_ledger_note(struct sdepot_ledger *ledger, unsigned long key, size_t value);
 ssize_t sdepot_ledger_adjust(struct sdepot_ledger *ledger, unsigned long key, ssize_t delta);
 bool sdepot_ledger_remove(struct sdepot_ledger *ledger, unsigned long key);

@@ -146,6 +146,44 @@ noinline bool sdepot_with_stack(unsigned int skip, sdepot_stack_fn fn, void *dat
 EXPORT_SYMBOL_GPL(sdepot_with_stack);
 
 /**
+ * sdepot_recall_stack() - Get the id that was last made of the current stack, or else make one.
+ * @depot: The depot.
+ * @fn: Called as by sdepot_with_stack() if no id is known. It may change the frames and get them
+ *	from @depot. If it would do the same for every walk over them, it returns their id, to be
+ *	remembered, and else 0.
+ * @data: For @fn. All calls from one place must pass the same @fn.
+ *
+ * Context: Any.
+ * Return: The id, with a new reference; 0 if @fn was called; or -EBUSY if four captures are
+ * under way on this CPU.
+ */
+noinline s64 sdepot_recall_stack(struct sdepot *depot, sdepot_recall_fn fn, void *data)
+{
+	struct sdepot_unwound stack;
+	unsigned long *frames;
+	s64 id = -EBUSY;
+
+	rcu_read_lock_sched_notrace();
+	frames = enter();
+	if (likely(frames)) {
+		u32 key = sdepot_memo_key(depot, 0, true);
+
+		stack = sdepot_unwind(frames, SDEPOT_STACK_ROOM, 0);
+		id = likely(stack.memo) ? sdepot_memo_get(depot, stack.memo, key, true) : 0;
+		if (unlikely(!id)) {
+			sdepot_id_t made = fn(data, frames, stack.nr);
+
+			if (made && stack.memo)
+				sdepot_memo_set(stack.memo, key, made);
+		}
+	}
+	leave();
+	rcu_read_unlock_sched_notrace();
+	return id;
+}
+EXPORT_SYMBOL_GPL(sdepot_recall_stack);
+
+/**
  * sdepot_with_interrupted_stack() - Look at the stack that an interrupt has interrupted.
  * @regs: As for sdepot_capture_interrupted().
  * @fn: As for sdepot_with_stack(). It gets no frames for user space.

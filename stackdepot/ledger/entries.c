@@ -77,22 +77,32 @@ static bool remove_entry(struct sdepot_ledger *ledger, unsigned long key, struct
 	return true;
 }
 
-/* The entry takes over the caller's reference to @id. */
-static void add_entry(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id,
-		      const unsigned long *frames, unsigned int nr, gfp_t gfp)
+/* The ledger does not have @key. The entry takes over the caller's reference to @id. */
+static __always_inline void add_new_entry(struct sdepot_ledger *ledger, unsigned long key, size_t size,
+					  sdepot_id_t id, const unsigned long *frames, unsigned int nr,
+					  gfp_t gfp)
 {
 	struct sdepot_value value;
 	bool lost;
 
-	if (unlikely(remove_entry(ledger, key, &value)))
-		atomic_long_inc(&ledger->replaced);
 	add_to_totals(ledger, id, 1, size);
 	value = (struct sdepot_value){ key, id, size, ktime_get_mono_fast_ns() ?: 1 };
 	lost = !insert(ledger, &value, gfp);
-	notify(ledger, &value,
-	       (struct sdepot_change){ .bytes = size, .lost = lost, .frames = frames, .nr = nr });
+	if (frames)
+		notify(ledger, &value,
+		       (struct sdepot_change){ .bytes = size, .lost = lost, .frames = frames, .nr = nr });
 	if (lost)
 		sdepot_put(ledger->depot, id);
+}
+
+static void add_entry(struct sdepot_ledger *ledger, unsigned long key, size_t size, sdepot_id_t id,
+		      const unsigned long *frames, unsigned int nr, gfp_t gfp)
+{
+	struct sdepot_value old;
+
+	if (unlikely(remove_entry(ledger, key, &old)))
+		atomic_long_inc(&ledger->replaced);
+	add_new_entry(ledger, key, size, id, frames, nr, gfp);
 }
 
 static sdepot_mirror_fn __rcu mirror;
@@ -249,13 +259,33 @@ EXPORT_SYMBOL_GPL(sdepot_ref_put);
  * @nr: As for sdepot_save().
  *
  * Context: Any.
+ * Return: The stack's id, to which only the entry holds a reference, or 0.
  */
-void sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
-		       const unsigned long *frames, unsigned int nr)
+sdepot_id_t sdepot_ledger_add(struct sdepot_ledger *ledger, unsigned long key, size_t size,
+			      const unsigned long *frames, unsigned int nr)
 {
-	add_entry(ledger, key, size, sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT), frames, nr, 0);
+	sdepot_id_t id = sdepot_get(ledger->depot, frames, nr, GFP_NOWAIT);
+
+	add_entry(ledger, key, size, id, frames, nr, 0);
+	return id;
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_add);
+
+/**
+ * sdepot_ledger_add_new() - Add an entry whose stack is stored already.
+ * @ledger: The ledger. Its observer, if one has just come, is not notified.
+ * @key: A key that the ledger does not have.
+ * @size: In bytes.
+ * @id: The entry takes over the caller's reference to it.
+ *
+ * Context: Any.
+ */
+void sdepot_ledger_add_new(struct sdepot_ledger *ledger, unsigned long key, size_t size,
+			   sdepot_id_t id)
+{
+	add_new_entry(ledger, key, size, id, NULL, 0, 0);
+}
+EXPORT_SYMBOL_GPL(sdepot_ledger_add_new);
 
 /**
  * sdepot_ledger_note() - Add an entry that no report shows, for the tracker's own use.

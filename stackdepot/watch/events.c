@@ -26,14 +26,18 @@ void event_reuse(unsigned long key)
 	rcu_read_unlock_sched_notrace();
 }
 
-static void record(void *data, unsigned long *frames, unsigned int nr)
+/* Return the id of the stack that the recalling watch got, if it is the driver's as it was unwound. */
+static sdepot_id_t record(void *data, unsigned long *frames, unsigned int nr)
 {
+	const unsigned long *end = frames + nr;
+	sdepot_id_t id = 0;
 	const struct allocation *new = data;
 	struct watch *watch;
 
 	nr = stack_without_hooks(&frames, nr, new->call);
 	for_each_active_watch(watch) {
 		union stack_tag tag = {};
+		sdepot_id_t saved;
 
 		if (new->may_repeat && watch_has(watch, new->key))
 			continue;
@@ -51,8 +55,50 @@ static void record(void *data, unsigned long *frames, unsigned int nr)
 		if (new->allocator == PAGES && !test_bit(key_order(new->key), &watch->page_orders))
 			set_bit(key_order(new->key), &watch->page_orders);
 		frames[0] = sdepot_tag_frame(tag.value, tag.party != BY_DRIVER);
-		live_add(watch, new->key, new->size, frames, nr);
+		saved = live_add(watch, new->key, new->size, frames, nr);
+		if (watch == new->recalling && tag.depth && frames + nr == end)
+			id = saved;
 	}
+	return id;
+}
+
+static void record_afresh(void *data, unsigned long *frames, unsigned int nr)
+{
+	record(data, frames, nr);
+}
+
+/*
+ * Return the only watch, if its entry follows from the return addresses alone. That holds for
+ * a new slab object in a single call into the driver: no other hook can hide a tail call.
+ */
+static __always_inline struct watch *watch_that_may_recall(const struct allocation *new)
+{
+	struct watch *watch = list_first_or_null_rcu(&watch_active, struct watch, active);
+	struct llist_node *link = current_return_hooks();
+
+	if (!watch || READ_ONCE(watch->active.next) != &watch_active || !link || link->next ||
+	    new->allocator != SLAB || new->call || watch_is_of_device(watch) ||
+	    may_be_inside_unhooked(watch) || sdepot_ledger_is_observed(watch->ledger) ||
+	    (may_be_live(new->key) && watch_has(watch, new->key)))
+		return NULL;
+	return watch;
+}
+
+/* Return whether the stack could be seen. */
+static __always_inline bool record_here(struct allocation *new)
+{
+	struct watch *watch = watch_that_may_recall(new);
+	s64 id;
+
+	if (!watch)
+		return sdepot_with_stack(0, record_afresh, new);
+	new->recalling = watch;
+	id = sdepot_recall_stack(sdepot_ledger_depot(watch->ledger), record, new);
+	if (id > 0) {
+		live_count_key(new->key, 1);
+		sdepot_ledger_add_new(watch->ledger, new->key, new->size, id);
+	}
+	return id >= 0;
 }
 
 void __event_alloc(unsigned long key, size_t size, enum allocator allocator, bool may_repeat,
@@ -61,11 +107,10 @@ void __event_alloc(unsigned long key, size_t size, enum allocator allocator, boo
 	struct allocation new = { key, size, allocator, may_repeat, call };
 	struct watch *watch;
 
-	if (likely(sdepot_with_stack(0, record, &new)))
-		return;
 	rcu_read_lock_sched_notrace();
-	for_each_active_watch(watch)
-		atomic_long_inc(&watch->missed);
+	if (unlikely(!record_here(&new)))
+		for_each_active_watch(watch)
+			atomic_long_inc(&watch->missed);
 	rcu_read_unlock_sched_notrace();
 }
 

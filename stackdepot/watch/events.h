@@ -12,6 +12,7 @@ struct allocation {
 	enum allocator allocator;
 	bool may_repeat;		/* another hook may have seen it already */
 	const struct open_call *call;	/* that is returning it, or NULL at a tracepoint */
+	const struct watch *recalling;	/* for events.c */
 };
 
 /* Whether any watch might record an allocation that is made here and now. */

@@ -36,11 +36,11 @@ static __always_inline void live_count_key(unsigned long key, int change)
 		atomic_add(change, live_count(key));
 }
 
-static __always_inline void live_add(struct watch *watch, unsigned long key, size_t size,
-				     const unsigned long *frames, unsigned int nr)
+static __always_inline sdepot_id_t live_add(struct watch *watch, unsigned long key, size_t size,
+					    const unsigned long *frames, unsigned int nr)
 {
 	live_count_key(key, 1);
-	sdepot_ledger_add(watch->ledger, key, size, frames, nr);
+	return sdepot_ledger_add(watch->ledger, key, size, frames, nr);
 }
 
 /* Return whether there was such an entry. A note is removed by sdepot_ledger_remove() alone. */
