@@ -8,6 +8,7 @@
 #include "hooks/entries.h"
 #include "live.h"
 #include "members.h"
+#include "origin.h"
 #include "references/counted.h"
 #include "verdict.h"
 
@@ -22,6 +23,9 @@ static void begin_load(struct watch *watch)
 	if (watch->references && watch->loads == 1)
 		counted_note_netdevs(watch);
 }
+
+/* On this kernel no hook sees who runs a module's exit, so every stack must be looked at. */
+static bool exits_go_unseen;
 
 static void bind(struct member *member, const struct module *mod, bool from_init)
 {
@@ -42,6 +46,8 @@ static void bind(struct member *member, const struct module *mod, bool from_init
 		watch_set_text(&member->init_text, module_init_text(mod));
 		watch_task_is_inside(watch, current);
 	}
+	if (exits_go_unseen)
+		WRITE_ONCE(watch->unwinds_all, true);
 	entries_attach(member, mod);
 }
 
@@ -198,6 +204,10 @@ static void follow(struct member *member, unsigned long event, const struct modu
 	if (member->mod == mod && event == MODULE_STATE_LIVE) {
 		end_init(member);
 	} else if (member->mod == mod && event == MODULE_STATE_GOING) {
+		if (!may_be_inside_unhooked(watch)) {
+			exits_go_unseen = true;
+			atomic_long_inc(&watch->missed);
+		}
 		leftovers_find(member);
 		member->last = (unsigned long)mod;
 		let_go(member);

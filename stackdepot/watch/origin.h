@@ -10,8 +10,7 @@
 static __always_inline bool may_be_inside_unhooked(const struct watch *watch)
 {
 	return READ_ONCE(watch->unwinds_all) ||
-	       test_bit((unsigned int)current->pid % WATCH_TASK_BITS, watch->tasks_inside) ||
-	       watch_is_going(watch);
+	       test_bit((unsigned int)current->pid % WATCH_TASK_BITS, watch->tasks_inside);
 }
 
 static inline bool may_be_inside(const struct watch *watch)

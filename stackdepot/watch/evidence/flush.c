@@ -5,12 +5,14 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/shmem_fs.h>
+#include <linux/slab.h>
 
 #include "../compat.h"
 #include "flush.h"
 
 #define NAPI_CACHE_SLOTS	256	/* twice as many as any kernel has had */
 #define FOLIO_BATCH_SLOTS	64	/* likewise */
+#define FLUSHED_SIZE		SZ_4K	/* its cache is small, and so quick to shrink */
 
 static void on_each_online_cpu(long (*fn)(void *data), void *data)
 {
@@ -113,6 +115,7 @@ static void cycle_folios(void)
 
 static long cycle_here(void *unused)
 {
+	kfree(kmalloc(FLUSHED_SIZE, GFP_KERNEL));
 	if (IS_ENABLED(CONFIG_NET))
 		cycle_packets();
 	if (IS_ENABLED(CONFIG_SHMEM))
@@ -122,9 +125,11 @@ static long cycle_here(void *unused)
 
 /*
  * Each CPU's array of spare skb heads, and its batch of folios for the LRU, keep the pointers
- * that they have given out until others take the slots. A scan would take those for holders.
+ * that they have given out until others take the slots. SLUB remembers the cache that it last
+ * flushed there. A scan would take those for holders.
  */
 void flush_stale_pointers(void)
 {
 	on_each_online_cpu(cycle_here, NULL);
+	kmem_cache_shrink(kmalloc_caches[KMALLOC_NORMAL][ilog2(FLUSHED_SIZE)]);
 }

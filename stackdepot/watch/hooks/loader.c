@@ -38,6 +38,27 @@ ON_PRIVATE_CALL(find_module_all, const char *, name, size_t, len)
 	rcu_read_unlock_sched_notrace();
 }
 
+/* A module's exit has no ftrace site. members.c checks that one of these has seen its task. */
+static void may_run_an_exit(void)
+{
+	struct watch *watch;
+
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch)
+		watch_task_is_inside(watch, current);
+	rcu_read_unlock_sched_notrace();
+}
+
+ON_PRIVATE_CALL(__x64_sys_delete_module, const struct pt_regs *, regs)
+{
+	may_run_an_exit();
+}
+
+ON_PRIVATE_CALL(__ia32_sys_delete_module, const struct pt_regs *, regs)
+{
+	may_run_an_exit();
+}
+
 #define FROM_DRIVER(type, member) ((long)offsetof(type, member) - (long)offsetof(type, driver))
 #define BUS(name, type) { name, FROM_DRIVER(type, probe), FROM_DRIVER(type, remove) }
 
@@ -106,5 +127,6 @@ ON_CALL_AS(device_driver_attach, attach_without_const, int, struct device_driver
 }
 
 const struct function_hook *const loader_hooks[] = {
-	&find_module_all_hook, &device_driver_attach_hook, &attach_without_const_hook, NULL
+	&find_module_all_hook, &__x64_sys_delete_module_hook, &__ia32_sys_delete_module_hook,
+	&device_driver_attach_hook, &attach_without_const_hook, NULL
 };
