@@ -3,12 +3,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from host import JOBS, TOP, Failure, install, output, step
 from kernels import Kernel
 
 SOURCES = ("Kbuild", "include", "stackdepot", "kunit", "Documentation/examples")
+BUILT: set[Path] = set()  # in this run
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def kbuild(kernel: Kernel, title: str, folder: Path, *args: str) -> str:
                 "KCFLAGS=-Werror", *args)
 
 
+@cache
 def tool() -> Path:
     install(*output("make", "-s", "-C", TOP / "tools/cli", "packages").split())
     step("building the command", "make", "-s", JOBS, "-C", TOP / "tools/cli", "CFLAGS=-O2 -g -Werror")
@@ -56,9 +59,13 @@ def tool() -> Path:
 def modules(kernel: Kernel, folders: tuple[str, ...], edit: Edit | None = None) -> list[Path]:
     """Build sdepot, then each of the folders as an outside driver would be."""
     tree = TOP / "build" / (f"{kernel.name}-{edit.name}" if edit else kernel.name)
-    mirror(tree, edit)
-    # An edited copy is for one test, and needs no KUnit suites.
-    kbuild(kernel, "building sdepot", tree, *(["CONFIG_KUNIT="] if edit else []), "modules")
+    if tree not in BUILT:
+        mirror(tree, edit)
+        # An edited copy is for one test. It needs no KUnit suites, nor a watcher that it has not edited.
+        without = ["CONFIG_KUNIT=", *["CONFIG_KRETPROBES="] * ("/watch/" not in edit.path)] if edit else []
+        kbuild(kernel, "building sdepot", tree, *without, "modules")
     for folder in folders:
-        kbuild(kernel, f"building {folder}", tree / folder, f"SDEPOT={tree}", "modules")
+        if tree / folder not in BUILT:
+            kbuild(kernel, f"building {folder}", tree / folder, f"SDEPOT={tree}", "modules")
+    BUILT.update(tree / folder for folder in ("", *folders))
     return [ko for folder in ("stackdepot", "kunit", *folders) for ko in (tree / folder).glob("*.ko")]

@@ -29,6 +29,15 @@ class Job:
     tests: bool = True  # whether printing no test result is a failure
     timeout: int = 900
 
+    @property
+    def parts(self) -> list[Part]:
+        return self.what if isinstance(self.what, list) else [self.what]
+
+    @property
+    def uses(self) -> set[str]:
+        """The kernels whose files it writes, and "host" if it runs a command on this machine."""
+        return {part.kernel if isinstance(part, Guest) else "host" for part in self.parts}
+
 
 def group(kernel: str, in_test: tuple[str, ...] = MAIN) -> str:
     return "test" if kernel in in_test else "" if kernel in FURTHER else "slow"

@@ -29,7 +29,7 @@ JOBS = [
     *(Job(f"{name}-{k}", group(k, STOCK), Guest(k, script)) for k in STOCK + FURTHER for name, script in [
         ("debugfs", "debugfs.sh 20000"), ("names", "names.sh 20"), ("ledger", "ledger.sh")]),
 
-    *(Job(f"differ-{k}", "evidence", differ(k, 350_000)) for k in STOCK),
+    *(Job(f"differ-{k}", "evidence" if k in MAIN else "slow", differ(k, 350_000)) for k in STOCK),
     Job("unwind-fallback", "evidence", Guest("6.12", "fallback.sh", edit=WRONG_RULES)),
     # With no lock, reusing a slot can crash or hang the guest before the test can say what is wrong.
     Job("torture-no-lock", "evidence", Guest("6.12", "torture.sh seconds=60 reclaim=0", edit=NO_LOCK),

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 BOOTED = "sdepot: booted"
@@ -17,6 +18,10 @@ ALARM = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|INFO: (possible|task|rcu|tr
 PLANTED = "# planted: "
 # At its end a guest repeats the alarming lines of its kernel's log, each after this.
 REPEATED = "sdepot: dmesg: "
+
+Say = Callable[[str], None]
+KILLS: list[Callable[[], None]] = []
+STOPPED = threading.Event()
 
 
 @dataclass
@@ -31,7 +36,14 @@ class Verdict:
         self.failures += other.failures
 
 
-def run(argv: list[str], timeout: int, echo: bool = True, boots: bool = False) -> list[str]:
+def stop_all() -> None:
+    """Kill what other threads are running, and whatever they would run next."""
+    STOPPED.set()
+    for kill in KILLS:
+        kill()
+
+
+def run(argv: list[str], timeout: int, echo: Say | None = print, boots: bool = False) -> list[str]:
     """The lines that a command printed before it ended or was killed for taking too long."""
     lines: list[str] = []
     # UML signals its whole process group when it ends.
@@ -46,6 +58,9 @@ def run(argv: list[str], timeout: int, echo: bool = True, boots: bool = False) -
             if boots and BOOTED not in lines:
                 kill()
 
+        KILLS.append(kill)
+        if STOPPED.is_set():
+            kill()
         timers = threading.Timer(timeout, kill), threading.Timer(BOOT_TIMEOUT, watch_boot)
         for timer in timers:
             timer.start()
@@ -53,7 +68,7 @@ def run(argv: list[str], timeout: int, echo: bool = True, boots: bool = False) -
             for line in child.stdout or ():
                 lines.append(line.rstrip())
                 if echo and lines[-1] not in (BOOTED, END):
-                    print(lines[-1], flush=True)
+                    echo(lines[-1])
         finally:
             for timer in timers:
                 timer.cancel()
