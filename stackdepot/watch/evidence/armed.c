@@ -107,6 +107,12 @@ static bool is_clock_base(unsigned long addr)
 	return false;
 }
 
+/* Newer kernels keep the type to themselves. These two are neighbours in an array. */
+static size_t size_of_clock_base(void)
+{
+	return clock_base(CLOCK_REALTIME, HRTIMER_MODE_ABS_HARD) - clock_base(CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
+}
+
 static bool has_word(unsigned long start, size_t size, unsigned long word)
 {
 	size_t i;
@@ -126,7 +132,7 @@ static unsigned long base_of(const struct hrtimer *timer)
 	if (!peek(&copy, timer) || !hrtimer_is_queued(&copy) || !is_clock_base((unsigned long)copy.base))
 		return 0;
 	if (parent ? has_word(parent + sizeof(long), 2 * sizeof(long), node) :
-		     has_word((unsigned long)copy.base, sizeof(*copy.base), node))
+		     has_word((unsigned long)copy.base, size_of_clock_base(), node))
 		return (unsigned long)copy.base;
 	return 0;
 }
