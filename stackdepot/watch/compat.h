@@ -40,9 +40,9 @@ static inline unsigned long module_ftrace_site(unsigned long noted)
 static inline unsigned long task_saved_sp(const struct task_struct *task)
 {
 #if defined(CONFIG_X86)
-	return data_race(task->thread.sp);
+	return READ_ONCE(task->thread.sp);
 #elif defined(CONFIG_ARM64)
-	return data_race(task->thread.cpu_context.sp);
+	return READ_ONCE(task->thread.cpu_context.sp);
 #else
 	return (unsigned long)task->stack;
 #endif

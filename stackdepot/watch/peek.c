@@ -51,6 +51,7 @@ bool page_is_readable(const struct page *page)
 	if (page_to_pfn(page) < PHYS_PFN(SZ_1M))
 		return false;
 #endif
+	/* The page can change under us, and the read that follows does not fault. */
 	return !data_race(PageOffline(plain) || PageHWPoison(plain) || PageUnaccepted(plain));
 }
 

@@ -28,7 +28,7 @@ enum watch_state {
 enum watch_scope {
 	SCOPE_LOST,
 	SCOPE_PINS,	/* the references that keep it from unloading */
-	SCOPE_DEVICE,	/* all that it took for the command, or for the device that that bound */
+	SCOPE_DEVICE,	/* all that it took for the command, or for the device under test */
 	SCOPE_DRIVER,	/* all that it took: it has no device left */
 };
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from build import Edit
 from guest import Guest
-from job import BENCH, BUILT, DEBUG, FURTHER, MAIN, STOCK, Job, group
+from job import BENCH, BUILT, DEBUG, EXAMPLE, FURTHER, MAIN, STOCK, Job, group
 
 # Stock modules that the watcher must find clean, and those that they would load on demand.
 CLEAN = tuple("dummy veth tun bridge loop brd null_blk ext4 vfat overlay "
@@ -111,6 +111,8 @@ JOBS = [
     *(Job(f"null_blk-{k}", "slow", Guest(k, "null_blk.sh", (), ("null_blk",))) for k in STOCK),
 
     *(Job(f"bench-watch-{k}", "bench", costs(k), tests=False) for k in MAIN),
+    *(Job(f"bench-verdict-{k}", "bench", Guest(k, "bench-verdict.sh", EXAMPLE, ("dummy",), tool=True),
+          tests=False) for k in MAIN),
     Job("bench-slub-debug", "bench", costs("6.12", "slub_debug=U"), tests=False),
     *(Job(f"bench-scan-{k}", "bench", Guest(k, "bench-scan.sh 200 2048", BENCH, memory=3072), tests=False)
       for k in MAIN),

@@ -105,7 +105,7 @@ static void note_modules(struct memory *memory)
 
 	rcu_read_lock();
 	sdepot_for_each_module(mod)
-		if (data_race(mod->state) == MODULE_STATE_LIVE)
+		if (READ_ONCE(mod->state) == MODULE_STATE_LIVE)
 			note_module(memory, mod);
 	rcu_read_unlock();
 }

@@ -40,11 +40,10 @@ static bool fits(struct page *page, u32 offset, u32 len)
 static bool is_pipe_buffer(unsigned long where)
 {
 	struct pipe_buffer buffer;
-	struct pipe_buf_operations ops;
 
 	return peek(&buffer, where - offsetof(struct pipe_buffer, page)) &&
-	       fits(buffer.page, buffer.offset, buffer.len) && peek(&ops, buffer.ops) &&
-	       ops.release && slab_usable_size(where);
+	       fits(buffer.page, buffer.offset, buffer.len) && peek_word((unsigned long)&buffer.ops->release) &&
+	       slab_usable_size(where);
 }
 
 /* Fragments are an array at the end of a packet's data, after a header that counts them. */

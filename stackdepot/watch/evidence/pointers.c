@@ -181,7 +181,7 @@ static bool is_modules_variable(unsigned long addr)
 	sdepot_for_each_module(mod) {
 		const struct mod_kallsyms *table = &mod->core_kallsyms;
 
-		if (data_race(mod->state) != MODULE_STATE_LIVE || !within_module_core(addr, mod))
+		if (READ_ONCE(mod->state) != MODULE_STATE_LIVE || !within_module_core(addr, mod))
 			continue;
 		for (i = 0; i < table->num_symtab; i++)
 			found |= table->symtab[i].st_value == addr &&

@@ -46,7 +46,7 @@ void processes_for_each_removed_file(removed_file_fn fn, void *data)
 		const struct walk walk = { fn, data, task };
 
 		task_lock(task);
-		if (task == process || task->files != data_race(process->files))
+		if (task == process || task->files != READ_ONCE(process->files))
 			iterate_fd(task->files, 0, visit_file, &walk);
 		if (task->fs)
 			visit_dentry(&walk, READ_ONCE(task->fs->pwd.dentry));

@@ -223,7 +223,8 @@ struct ruling rules_apply(char *text, bool whole_kernel)
 	bool is_part = false;
 	unsigned int depth;
 
-	sscanf(strchrnul(line, '0'), "%hx", &tag.value);
+	if (sscanf(line, " (%*s %hx)", &tag.value) != 1)
+		tag.value = 0;
 	ruling.origin.allocator = tag.allocator < NR_ALLOCATORS ? tag.allocator : UNKNOWN;
 	for (depth = 1; depth != tag.depth && text && *text; depth++) {
 		const char *callee = function;

@@ -37,7 +37,7 @@ void __init scan_init(void)
 	if (!supported || slab_init())
 		pr_notice("the scan for lost memory will not run: %s\n",
 			  !supported ? "it does not support this kind of kernel" :
-			  IS_ENABLED(SDEPOT_HAS_SHEAVES) ?
+			  __is_defined(SDEPOT_HAS_SHEAVES) ?
 				       "the slab allocator's layout is not in /sys/kernel/btf/vmlinux" :
 				       "the slab allocator's layout could not be found");
 }

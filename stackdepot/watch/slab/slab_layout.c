@@ -223,7 +223,7 @@ static int find_sheaves(void)
 	int err;
 
 	at->sheaves_of_cache.cpu_sheaves = -1;
-	if (!IS_ENABLED(SDEPOT_HAS_SHEAVES))
+	if (!__is_defined(SDEPOT_HAS_SHEAVES))
 		return 0;
 	err = btf_find_members(queries, ARRAY_SIZE(queries));
 	if (err)
