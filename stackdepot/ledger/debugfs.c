@@ -86,11 +86,15 @@ static void rows_stop(struct seq_file *seq, void *row)
 {
 }
 
-/* End the row's first line with any finding, after @separator, and show its stack. */
-static void show_rest(struct seq_file *seq, const struct sdepot_row *row, const char *separator)
+static void show_finding(struct seq_file *seq, const struct sdepot_row *row, const char *separator)
 {
 	if (row->finding && *row->finding->note)
 		seq_printf(seq, "%s%s", separator, row->finding->note);
+}
+
+/* End the row's first line, and show its stack. */
+static void show_stack_of(struct seq_file *seq, const struct sdepot_row *row)
+{
 	seq_putc(seq, '\n');
 	if (sdepot_seq_print(seq, ledger_of(seq)->depot, row->id, row->origin.skip))
 		seq_puts(seq, "  (unknown stack)\n");
@@ -110,7 +114,8 @@ static int allocs_show(struct seq_file *seq, void *at)
 			   allocator_of(ledger, row));
 	seq_printf(seq, ", oldest %llu ms; %llu bytes in %llu ever; id %u", age_ms(seq, row),
 		   row->total.bytes, row->total.allocs, row->id);
-	show_rest(seq, row, "; ");
+	show_finding(seq, row, "; ");
+	show_stack_of(seq, row);
 	return 0;
 }
 
@@ -124,6 +129,9 @@ static int dump_show(struct seq_file *seq, void *at)
 		seq_printf(seq, "version: %d\n", DUMP_VERSION);
 		sdepot_debugfs_show_stats(seq, ledger->depot);
 		show_stats(seq, ledger, &report->stats);
+		if (report->marked)
+			seq_printf(seq, "mark_ms: %llu\n",
+				   div_u64(report->time - min(report->marked, report->time), NSEC_PER_MSEC));
 		seq_putc(seq, '\n');
 		return 0;
 	}
@@ -131,7 +139,10 @@ static int dump_show(struct seq_file *seq, void *at)
 		   class_names[row->origin.class], allocator_of(ledger, row), row->live.allocs,
 		   row->live.bytes, row->since_mark.allocs, row->since_mark.bytes,
 		   row->total.allocs, row->total.bytes, age_ms(seq, row));
-	show_rest(seq, row, " ");
+	show_finding(seq, row, " ");
+	if (row->at_mark.allocs)
+		seq_printf(seq, " at_mark=%llu/%llu", row->at_mark.allocs, row->at_mark.bytes);
+	show_stack_of(seq, row);
 	return 0;
 }
 

@@ -21,6 +21,7 @@
 static void ledger_free(struct sdepot_ledger *ledger)
 {
 	sdepot_destroy(ledger->depot);
+	sdepot_report_drop_mark(ledger);
 	kvfree(ledger->bad_releases);
 	sdepot_map_free(&ledger->live);
 	sdepot_map_free(&ledger->sites);
@@ -175,6 +176,7 @@ void sdepot_ledger_mark(struct sdepot_ledger *ledger)
 	/* Wait for the clock to advance, so that later entries are after the mark. */
 	while (ktime_get_mono_fast_ns() <= now)
 		cond_resched();
+	sdepot_report_keep_mark(ledger);
 }
 EXPORT_SYMBOL_GPL(sdepot_ledger_mark);
 

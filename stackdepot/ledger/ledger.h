@@ -27,6 +27,7 @@ struct sdepot_ledger {
 	bool closing;				/* under the same lock */
 	struct sdepot_budget budget;
 	atomic64_t mark;
+	struct sdepot_report *at_mark;		/* what was live then, or NULL; under @sites_lock */
 	atomic_long_t last_ref;
 
 	/* Totals for the stacks that are unknown or have been reclaimed. */

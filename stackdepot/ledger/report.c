@@ -133,11 +133,13 @@ static void classify_findings(struct sdepot_ledger *ledger, struct sdepot_row *p
 		plain->origin.class = SDEPOT_CACHED;
 	} else if (plain->origin.class != SDEPOT_NESTED && plain->next && !plain->live.allocs) {
 		swap(plain->total, plain->next->total);
+		swap(plain->at_mark, plain->next->at_mark);
 		plain->is_related = false;
 	}
 }
 
-static int count_live(struct sdepot_report *report, struct sdepot_ledger *ledger, bool only_new)
+static int count_live(struct sdepot_report *report, struct sdepot_ledger *ledger,
+		      const struct sdepot_tracker *tracker, bool only_new)
 {
 	u64 mark = atomic64_read(&ledger->mark);
 	struct sdepot_value entry;
@@ -150,7 +152,7 @@ static int count_live(struct sdepot_report *report, struct sdepot_ledger *ledger
 		if (!sdepot_map_read(sdepot_map_entry(&ledger->live, n), &entry) || !entry.word ||
 		    (only_new && entry.word < mark))
 			continue;
-		row = row_for_entry(report, ledger->tracker, &entry);
+		row = row_for_entry(report, tracker, &entry);
 		if (!row)
 			return -ENOMEM;
 		add(&row->live, 1, entry.size);
@@ -159,6 +161,23 @@ static int count_live(struct sdepot_report *report, struct sdepot_ledger *ledger
 		row->oldest = min(row->oldest, entry.word);
 	}
 	return 0;
+}
+
+/* A stack that has been reclaimed since the mark has no row, and nothing live. */
+static void copy_mark(struct sdepot_report *report, struct sdepot_report *at_mark)
+{
+	struct sdepot_row *then, *row;
+	unsigned long id;
+
+	if (!at_mark)
+		return;
+	report->marked = at_mark->time;
+	xa_for_each(&at_mark->by_id, id, then) {
+		row = xa_load(&report->by_id, id);
+		if (row)
+			row->at_mark = then->live;
+		cond_resched();
+	}
 }
 
 static int count_totals(struct sdepot_report *report, struct sdepot_ledger *ledger, char *text)
@@ -189,6 +208,7 @@ static int count_totals(struct sdepot_report *report, struct sdepot_ledger *ledg
 		cached = (union cached_origin){ .origin = row->origin, .valid = true };
 		WRITE_ONCE(entry->tag, cached.tag);
 	}
+	copy_mark(report, ledger->at_mark);
 	if (row)
 		add(&other->total, atomic64_read(&ledger->other_allocs),
 		    atomic64_read(&ledger->other_bytes));
@@ -259,7 +279,7 @@ int sdepot_report_make(struct sdepot_report *report, struct sdepot_ledger *ledge
 	*report = (struct sdepot_report){ .time = ktime_get_mono_fast_ns() };
 	xa_init(&report->by_id);
 	if (text)
-		err = count_live(report, ledger, which == SDEPOT_ROWS_SINCE_MARK) ?:
+		err = count_live(report, ledger, ledger->tracker, which == SDEPOT_ROWS_SINCE_MARK) ?:
 		      count_totals(report, ledger, text) ?: sum_up(report, ledger, which, text);
 	kvfree(text);
 	if (err)
@@ -281,6 +301,39 @@ void sdepot_report_free(struct sdepot_report *report)
 	}
 	xa_destroy(&report->by_id);
 	kvfree(report->rows);
+}
+
+static void free_mark(struct sdepot_report *at_mark)
+{
+	if (at_mark)
+		sdepot_report_free(at_mark);
+	kfree(at_mark);
+}
+
+/* Keep each stack's live totals, so that a dump can tell growth from turnover. Sleeps. */
+void sdepot_report_keep_mark(struct sdepot_ledger *ledger)
+{
+	struct sdepot_report *at_mark = kzalloc(sizeof(*at_mark), GFP_KERNEL);
+
+	if (at_mark) {
+		at_mark->time = ktime_get_mono_fast_ns();
+		xa_init(&at_mark->by_id);
+	}
+	/* Short of memory, a dump has no such totals, which is better than those of an older mark. */
+	if (at_mark && count_live(at_mark, ledger, NULL, false)) {
+		free_mark(at_mark);
+		at_mark = NULL;
+	}
+	mutex_lock(&ledger->sites_lock);
+	swap(ledger->at_mark, at_mark);
+	mutex_unlock(&ledger->sites_lock);
+	free_mark(at_mark);
+}
+
+/* No report may be under way. */
+void sdepot_report_drop_mark(struct sdepot_ledger *ledger)
+{
+	free_mark(ledger->at_mark);
 }
 
 /**

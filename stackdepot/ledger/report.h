@@ -11,7 +11,7 @@ struct sdepot_row {
 	sdepot_id_t id;		/* 0 for all the stacks that are not known */
 	struct sdepot_origin origin;
 	bool classified;
-	struct sdepot_amount live, since_mark, total;
+	struct sdepot_amount live, since_mark, at_mark, total;
 	u64 oldest;		/* when the oldest entry in @live was added */
 	bool is_related;	/* a finding names this stack */
 	/* The row in the report's xarray has no finding, and leads to those of its stack that do. */
@@ -33,10 +33,13 @@ struct sdepot_report {
 	struct sdepot_row **rows;	/* largest first */
 	size_t nr_rows;
 	u64 time;
+	u64 marked;			/* when the rows' @at_mark were counted, or 0 */
 };
 
 int sdepot_report_make(struct sdepot_report *report, struct sdepot_ledger *ledger,
 		       enum sdepot_rows which);
 void sdepot_report_free(struct sdepot_report *report);
+void sdepot_report_keep_mark(struct sdepot_ledger *ledger);
+void sdepot_report_drop_mark(struct sdepot_ledger *ledger);
 
 #endif /* _SDEPOT_REPORT_H */

@@ -37,7 +37,7 @@ static const GOptionEntry all_options[] = {
 	OPTION("fail", 0, STRING, fail, "Fail only this call, as --fail-each names it", "SITE"),
 	OPTION("journal", 0, FILENAME, journal, "Note each round of --fail-each in FILE, and go on from there after a crash", "FILE"),
 	OPTION("unreached", 0, NONE, unreached, "List the driver's allocating calls that did not run", NULL),
-	OPTION("since-mark", 0, NONE, since_mark, "Only what was allocated since 'sdepot mark'", NULL),
+	OPTION("since-mark", 0, NONE, since_mark, "Only what was allocated since 'sdepot mark', by net growth", NULL),
 	OPTION("ko", 0, FILENAME_ARRAY, ko, "Take lines from this module file or vmlinux; repeat it for more", "PATH.ko"),
 	OPTION("keep", 0, NONE, keep, "Keep the results", NULL),
 	OPTION("delay", 'd', DOUBLE, delay, "Seconds between updates (1)", "SECONDS"),

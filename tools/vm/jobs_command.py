@@ -10,7 +10,7 @@ PACKAGING = ("git", "debhelper", "dh-dkms", "build-essential")
 
 
 def command_line(kernel: str) -> list[Part]:
-    return [Guest(kernel, "cli.sh", ALL_MODULES, ("vfat",), tool=True),
+    return [Guest(kernel, "cli.sh", (*ALL_MODULES, DRIVERS[0]), ("vfat",), tool=True, stripped=("ring",)),
             ("kunit/host/command/profiles.py", f"build/outbox-{kernel}.tar")]
 
 

@@ -129,11 +129,50 @@ a_driver_that_stays_loaded() {
 	exits 0 top -n 2 -d 1
 	touch /tmp/stop
 	wait
-	tail -n 1 /tmp/said | grep -E '^ +\+[1-9][0-9]* .* drip_write'
+	grep -A 2 '^Net growth .* since the mark' /tmp/said | tail -n 1 | grep -E '^ +\+[1-9][0-9]* .* drip_write'
 	rmmod drip
 	exits 1 report
 	exits 0 unwatch drip
 	exits 2 report drip
+}
+
+a_ring_that_turns_over_is_not_growth() {
+	local turn=/sys/module/ring/parameters/turn
+	exits 0 watch ring.ko
+	load ring
+	echo >$turn
+	exits 0 mark ring
+	for _ in 1 2 3; do echo >$turn; done
+	exits 0 report --since-mark --ko ring.ko ring
+	said '; net growth: \+144 bytes and \+3 allocations in '
+	said '^  1 +\+144 +\+3 +[0-9]+ m?s .* ring_note  ring.c:'
+	grep -A 2 '^Turned over' /tmp/said | grep -E ' \+0 +\+0 .* 131072 +64 .* ring_refill  ring.c:'
+	exits 0 top -n 1 --ko ring.ko ring
+	grep -A 3 '^Net growth' /tmp/said | tail -n 2 | tr -d '\n' | grep -E '^ +\+144 .* ring_note  ring.c:[0-9]+$'
+	rmmod ring
+	exits 1 report --ko ring.ko --unreached ring
+	said '^    ring_note \[ring\] \(inlined\)  ring.c:'
+	said "^Reached: 3 of the driver's 4 allocating calls"
+	said '^  vmalloc +in ring_init  ring.c:'
+	exits 0 unwatch ring
+}
+
+# The ring is filled by a tail call, and the spare memory comes from the init text.
+a_stripped_driver_has_coverage() {
+	exits 0 watch ring.ko
+	insmod /stripped/ring.ko spare=1
+	echo >/sys/module/ring/parameters/turn
+	rmmod ring
+	exits 1 report --ko /stripped/ring.ko ring
+	said "^Reached: 4 of the driver's 4 allocating calls"
+	exits 0 unwatch ring
+}
+
+inlined_functions_are_in_a_timeline() {
+	load ring
+	exits 0 record -m ring.ko -o /tmp/ring.json -- sh -c 'echo >/sys/module/ring/parameters/turn'
+	rmmod ring
+	grep -q '"ring_note (in ring)"' /tmp/ring.json
 }
 
 profiles_are_saved() {
@@ -143,6 +182,8 @@ profiles_are_saved() {
 	exits 0 watch '*'
 	ls -lR /sys/bus >/dev/null
 	exits 0 export -o /out/before.pb.gz
+	exits 0 top -n 2 -d 0.01 '*'
+	lacks '\[sdepot' /tmp/said
 	load leaky
 	exits 0 unwatch --keep '*'
 	cp "$D/watch.*/dump" /sys/kernel/notes /sys/module/leaky/notes/.note.gnu.build-id /out
@@ -185,5 +226,8 @@ check suppressions_hide_and_unused_ones_are_named
 check ctrl_c_leaves_nothing_behind
 check each_failure_names_its_cause
 check a_driver_that_stays_loaded
+check a_ring_that_turns_over_is_not_growth
+check a_stripped_driver_has_coverage
+check inlined_functions_are_in_a_timeline
 check profiles_are_saved
 check lockdown_leaves_all_but_loading

@@ -21,6 +21,8 @@ offline: $(OUT)/incidents
 	./released.py
 	./evidence.py
 	./lines.py
+	./growth.py
+	./scripts.py
 
 $(OUT)/incidents: incidents.c $(addprefix $(TOP)/build/cli/,system/incidents.o system/kmsg.o \
 		common/messages.o common/text.o)

@@ -9,93 +9,84 @@
 #include "common/messages.h"
 #include "common/options.h"
 #include "common/signals.h"
+#include "formats/growth_text.h"
 #include "formats/report_text.h"
 #include "system/debugfs.h"
 #include "system/symbols.h"
 
-struct change {
-	const struct row *row;
-	int64_t rate;	/* bytes a second */
-};
+#define OTHER_LINES 8	/* on the screen, besides the rows of the two tables */
 
-static int fastest_first(const void *left, const void *right)
+static GPtrArray *others_sites(const struct dump *dump)
 {
-	const struct change *a = left, *b = right;
+	GPtrArray *sites = g_ptr_array_new();
 
-	return (a->rate < b->rate) - (a->rate > b->rate);
+	for (unsigned int i = 0; i < dump->sites->len; i++)
+		if (!is_our_own(dump, dump->sites->pdata[i]))
+			g_ptr_array_add(sites, dump->sites->pdata[i]);
+	return sites;
 }
 
-/* A row that @before lacks has grown from zero. At the first update, @before is NULL. */
-static GArray *changes(const GPtrArray *rows, const GPtrArray *before, double seconds)
+static void print_table(const GPtrArray *rows, unsigned int room, bool only_grown)
 {
-	g_autoptr(GHashTable) old = g_hash_table_new(row_hash, row_equal);
-	GArray *all = g_array_new(false, false, sizeof(struct change));
-
-	for (unsigned int i = 0; before && i < before->len; i++)
-		g_hash_table_add(old, before->pdata[i]);
-	for (unsigned int i = 0; i < rows->len; i++) {
-		const struct row *row = rows->pdata[i], *was = g_hash_table_lookup(old, row);
-		int64_t grown = row->live.bytes - (was ? was->live.bytes : 0);
-		struct change change = { row, before ? grown / seconds + (grown > 0) * 0.99 : 0 };
-
-		g_array_append_val(all, change);
-	}
-	return all;
-}
-
-static void print_table(const char *title, const GArray *all, unsigned int room, bool only_growing)
-{
-	printf("\n%s", title);
-	print_rows_heading("     bytes/s");
-	for (unsigned int i = 0; i < MIN(all->len, room); i++) {
-		const struct change *change = &g_array_index(all, struct change, i);
-
-		if (only_growing && change->rate <= 0)
-			break;
-		printf("%+12" PRId64, change->rate);
-		print_row(change->row);
+	print_rows_heading(GROWTH_HEADING);
+	for (unsigned int i = 0; i < MIN(rows->len, room) && (!only_grown || has_grown(rows->pdata[i])); i++) {
+		print_growth_columns(rows->pdata[i]);
+		print_row(rows->pdata[i]);
 	}
 }
 
-static void update(const struct dump *dump, GArray *all)
+/* @rows come largest first. Growth counts from the mark, or else from the rows of the @first update. */
+static void update(const struct dump *dump, const GPtrArray *sites, GPtrArray *rows,
+		   const GPtrArray *first, uint64_t running_ms)
 {
+	bool marked = dump_has_mark(dump);
+	struct growth growth = marked ? grow_since_mark(rows, dump, sites) : grow_since_rows(rows, first);
+	g_autoptr(GPtrArray) ranked = g_ptr_array_new();
 	struct winsize window = {};
 	struct amount sum = {};
 	unsigned int room;
 
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &window))
 		printf("\033[H\033[J");
-	room = (MAX(window.ws_row ?: 28, 12) - 8) / 2;
-	for (unsigned int i = 0; i < all->len; i++)
-		add_amount(&sum, g_array_index(all, struct change, i).row->live);
+	room = (MAX(window.ws_row ?: 28, 12) - OTHER_LINES) / 2;
+	for (unsigned int i = 0; i < rows->len; i++) {
+		add_amount(&sum, ((struct row *)rows->pdata[i])->live);
+		g_ptr_array_add(ranked, rows->pdata[i]);
+	}
+	rank_by_growth(ranked);
 	printf("%s: %" PRIu64 " bytes in %" PRIu64 " allocations, %" PRIu64 " events lost\n",
 	       dump->depot, sum.bytes, sum.allocs,
 	       dump_stat(dump, "lost") + dump_stat(dump, "missed"));
-	print_table("Holding the most", all, room, false);
-	g_array_sort(all, fastest_first);
-	print_table("Growing the fastest", all, room, true);
+
+	printf("\nNet growth in the ");
+	print_duration(0, marked ? dump_stat(dump, "mark_ms") : running_ms);
+	printf(" since %s: ", marked ? "the mark" : "the first update");
+	print_net_growth(growth);
+	print_table(ranked, room, true);
+	printf("\nHolding the most");
+	print_table(rows, room, false);
 }
 
 int cmd_top(void)
 {
 	g_autofree char *depot = depot_find(options.args[0], "dump");
 	g_autoptr(GTimer) timer = g_timer_new();
-	g_autoptr(GPtrArray) before = NULL;
+	g_autoptr(GPtrArray) first = NULL;
 
 	if (!(options.delay >= 0.01 && options.delay <= 86400) || options.count < 0)
 		fail("--delay takes 0.01 to 86400 seconds, and --count a number from 1 up");
 	for (int n = 1; !caught_signal; n++) {
 		struct dump dump = dump_read(depot, false);
-		GPtrArray *rows = flat_rows_of(&dump, dump.sites);
-		g_autoptr(GArray) all = changes(rows, before, g_timer_elapsed(timer, NULL));
+		g_autoptr(GPtrArray) sites = others_sites(&dump);
+		g_autoptr(GPtrArray) rows = flat_rows_of(&dump, sites);
 
-		g_timer_start(timer);
-		if (n == 1)
+		if (n == 1) {
+			g_timer_start(timer);
+			first = g_ptr_array_ref(rows);
 			use_ko_option();
-		update(&dump, all);
+		}
+		update(&dump, sites, rows, first, g_timer_elapsed(timer, NULL) * 1000);
 		dump_free(&dump);
-		g_clear_pointer(&before, g_ptr_array_unref);
-		before = rows;
 		if (fflush(stdout) || n == options.count)
 			break;
 		poll(NULL, 0, options.delay * 1000);

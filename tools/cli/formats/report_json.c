@@ -18,6 +18,14 @@ static void put_total(yajl_gen json, const char *key, struct amount amount)
 	yajl_gen_map_close(json);
 }
 
+static void put_growth(yajl_gen json, struct growth growth)
+{
+	json_begin_map(json, "growth");
+	json_int_field(json, "bytes", growth.bytes);
+	json_int_field(json, "allocations", growth.allocs);
+	yajl_gen_map_close(json);
+}
+
 static void put_frames(yajl_gen json, const struct site *site)
 {
 	json_begin_array(json, "frames");
@@ -85,7 +93,7 @@ static void put_stack(yajl_gen json, const struct site *site)
 	yajl_gen_map_close(json);
 }
 
-static void put_growth(yajl_gen json, const struct row *row, const GArray *rounds)
+static void put_rounds(yajl_gen json, const struct row *row, const GArray *rounds)
 {
 	json_begin_array(json, "rounds");
 	for (unsigned int i = 0; i < rounds->len; i++) {
@@ -97,7 +105,8 @@ static void put_growth(yajl_gen json, const struct row *row, const GArray *round
 }
 
 /* @rounds is for cached rows, and may be NULL. */
-static void put_rows(yajl_gen json, const char *key, const GPtrArray *rows, const GArray *rounds)
+static void put_rows(yajl_gen json, const char *key, const GPtrArray *rows, const GArray *rounds,
+		     bool by_growth)
 {
 	unsigned int parent = 0;
 
@@ -116,7 +125,11 @@ static void put_rows(yajl_gen json, const char *key, const GPtrArray *rows, cons
 		else
 			parent = i;
 		if (rounds)
-			put_growth(json, row, rounds);
+			put_rounds(json, row, rounds);
+		if (by_growth) {
+			put_growth(json, row->growth);
+			json_int_field(json, "oldest_ms", row->age_ms);
+		}
 		json_begin_array(json, "stacks");
 		for (unsigned int n = 0; n < row->sites->len; n++)
 			put_stack(json, row->sites->pdata[n]);
@@ -187,10 +200,10 @@ static void put_lists(yajl_gen json, const struct report *report)
 	}
 	yajl_gen_array_close(json);
 
-	put_rows(json, "sites", report->rows, NULL);
+	put_rows(json, "sites", report->rows, NULL, report->by_growth);
 	if (dump_has_evidence(&report->dump)) {
-		put_rows(json, "unrelated_sites", report->unrelated_rows, NULL);
-		put_rows(json, "cached_sites", report->cached_rows, report->rounds);
+		put_rows(json, "unrelated_sites", report->unrelated_rows, NULL, false);
+		put_rows(json, "cached_sites", report->cached_rows, report->rounds, false);
 	}
 }
 
@@ -242,6 +255,10 @@ void report_print_json_with(const struct report *report, void (*more)(yajl_gen j
 
 		json_int_field(json, "references", tally.of[SORT_REFERENCE].allocs);
 		json_int_field(json, "registered", tally.of[SORT_REGISTERED].allocs);
+	}
+	if (report->by_growth) {
+		put_growth(json, report->growth);
+		json_int_field(json, "mark_ms", dump_stat(&report->dump, "mark_ms"));
 	}
 	put_total(json, "direct", report->direct);
 	put_total(json, "cached", report->cached);

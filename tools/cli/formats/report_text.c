@@ -8,6 +8,7 @@
 #include "formats/coverage_text.h"
 #include "formats/finding_text.h"
 #include "formats/frame_text.h"
+#include "formats/growth_text.h"
 #include "formats/report_text.h"
 #include "formats/tally_text.h"
 #include "system/symbols.h"
@@ -97,6 +98,12 @@ static void print_verdict(const struct report *report)
 	printf("%s%s", options.since_mark ? " since the mark" : "",
 	       report->outcome == LOAD_FAILED ? ", in a load that failed" :
 	       report->outcome == COMMAND_FAILED ? ", but the command failed" : "");
+	if (report->by_growth) {
+		printf("; net growth: ");
+		print_net_growth(report->growth);
+		printf(" in ");
+		print_duration(0, dump_stat(&report->dump, "mark_ms"));
+	}
 	if (report->judged)
 		printf("; judged: %s", what_was_judged(report));
 	print_if_nothing_reached(report);
@@ -254,6 +261,37 @@ void print_leaks(const struct report *report)
 	print_omitted(report->rows, shown);
 	for (unsigned int i = 0; i < shown; i++)
 		print_stacks(report, report->rows->pdata[i], &in_stacks);
+}
+
+static void print_growth(const struct report *report)
+{
+	struct row **rows = (struct row **)report->rows->pdata;
+	unsigned int grown = 0, nr = report->rows->len;
+	struct numbering numbering = {};
+
+	while (grown < nr && has_grown(rows[grown]))
+		grown++;
+	if (grown)
+		print_rows_heading("  #" GROWTH_HEADING);
+	for (unsigned int i = 0; i < MIN(grown, MAX_ROWS); i++) {
+		printf("%3u", i + 1);
+		print_growth_columns(rows[i]);
+		print_row(rows[i]);
+	}
+	if (grown > MAX_ROWS)
+		printf("  and %u more, which --json lists\n", grown - MAX_ROWS);
+	for (unsigned int i = 0; i < MIN(grown, MAX_ROWS); i++)
+		print_stacks(report, rows[i], &numbering);
+	if (grown == nr)
+		return;
+	printf("\nTurned over, and did not grow:");
+	print_rows_heading("   " GROWTH_HEADING);
+	for (unsigned int i = grown; i < MIN(nr, grown + MINOR_ROWS); i++) {
+		printf("   ");
+		print_growth_columns(rows[i]);
+		print_row(rows[i]);
+	}
+	print_omitted(report->rows, grown + MINOR_ROWS);
 }
 
 static void print_unrelated(const struct report *report)
@@ -428,7 +466,10 @@ void report_print(const struct report *report)
 		print_doubts(report);
 	if (report->rounds && options.repeat > 1)
 		print_rounds(report->rounds);
-	print_leaks(report);
+	if (report->by_growth)
+		print_growth(report);
+	else
+		print_leaks(report);
 	if (report->unrelated.allocs)
 		print_unrelated(report);
 	print_scope(report);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parser for the format in Documentation/debugfs.rst. */
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "common/messages.h"
@@ -96,6 +97,8 @@ static void merge_sites(struct dump *dump)
 		if (same) {
 			add_amount(&same->live, site->live);
 			add_amount(&same->total, site->total);
+			add_amount(&same->now, site->now);
+			add_amount(&same->at_mark, site->at_mark);
 			same->age_ms = MAX(same->age_ms, site->age_ms);
 		} else if (site->live.allocs || site->total.allocs) {
 			g_hash_table_add(seen, site);
@@ -117,10 +120,23 @@ static void end_site(struct parser *parser)
 	site->class = NULL;
 }
 
+/* The word at_mark=ALLOCS/BYTES, which is left out for 0. @words may be NULL. */
+static struct amount parse_at_mark(const char *words)
+{
+	g_auto(GStrv) all = g_strsplit(words ?: "", " ", 0);
+	struct amount amount;
+
+	for (char **word = all; *word; word++)
+		if (sscanf(*word, "at_mark=%" SCNu64 "/%" SCNu64, &amount.allocs, &amount.bytes) == 2)
+			return amount;
+	return (struct amount){};
+}
+
 static bool begin_site(struct parser *parser, char *line)
 {
 	uint64_t number[NR_FIELDS];
 	char *field[NR_FIELDS];
+	struct amount at_mark;
 	int live = parser->since_mark ? MARK : LIVE;
 
 	for (int i = 0; i < NR_FIELDS; i++) {
@@ -130,10 +146,12 @@ static bool begin_site(struct parser *parser, char *line)
 		     !g_ascii_string_to_unsigned(field[i], 10, 0, INT64_MAX, &number[i], NULL)))
 			return false;
 	}
+	at_mark = parse_at_mark(line);
 	*parser->site = (struct site){
 		interned(field[CLASS]), interned(field[ALLOCATOR]),
 		{ number[live], number[live + 1] }, { number[TOTAL], number[TOTAL + 1] },
 		number[AGE], finding_parse(line), number[ID],
+		.now = { number[LIVE], number[LIVE + 1] }, .at_mark = at_mark,
 	};
 	return true;
 }
@@ -222,6 +240,12 @@ uint64_t dump_stat(const struct dump *dump, const char *key)
 	return value ? *value : 0;
 }
 
+/* Whether its sites say what they had live at the mark. */
+bool dump_has_mark(const struct dump *dump)
+{
+	return g_hash_table_contains(dump->stats, "mark_ms");
+}
+
 /* A driver's own ledger has none, and nor has a watch of the first release. */
 bool dump_has_evidence(const struct dump *dump)
 {
@@ -244,4 +268,25 @@ bool is_cached(const struct site *site)
 bool is_lost(const struct site *site)
 {
 	return site->finding.evidence == EVIDENCE_LOST;
+}
+
+/* Where a task was interrupted, what lies beyond on the stack had no part in the allocation. */
+static bool is_interrupt(const char *function)
+{
+	return g_str_has_prefix(function, "asm_sysvec_") || g_str_has_prefix(function, "asm_common_interrupt") ||
+	       g_str_has_prefix(function, "el1h_64_irq") || g_str_has_suffix(function, "_do_softirq") ||
+	       !strcmp(function, "handle_softirqs");
+}
+
+/* Whether a watch of the whole kernel saw sdepot itself allocate this. What it has lost still counts. */
+bool is_our_own(const struct dump *dump, const struct site *site)
+{
+	static const char * const ours[] = { "sdepot", "sdepot_watch", "sdepot_trace", NULL };
+
+	if (g_strcmp0(dump->module, "*") || is_lost(site))
+		return false;
+	for (unsigned int i = 0; i < site->nr_frames && !is_interrupt(site->frames[i]->function->name); i++)
+		if (g_strv_contains(ours, site->frames[i]->function->module->name))
+			return true;
+	return false;
 }

@@ -6,6 +6,7 @@
 #include "common/options.h"
 #include "common/signals.h"
 #include "common/status.h"
+#include "report/growth.h"
 #include "report/report.h"
 #include "system/child.h"
 #include "system/debugfs.h"
@@ -137,7 +138,7 @@ static void sort_sites(struct report *report)
 	for (unsigned int i = 0; i < report->dump.sites->len; i++) {
 		struct site *site = report->dump.sites->pdata[i];
 
-		if (!site->live.allocs)
+		if (!site->live.allocs || is_our_own(&report->dump, site))
 			continue;
 		if (is_cached(site)) {
 			add_amount(is_lost(site) ? &report->unrelated : &report->cached, site->live);
@@ -159,6 +160,26 @@ static void sort_sites(struct report *report)
 	report->unrelated_rows = rows_of(&report->dump, unrelated);
 }
 
+static void measure_growth(struct report *report)
+{
+	g_autoptr(GPtrArray) counted = g_ptr_array_new();
+	const struct dump *dump = &report->dump;
+
+	for (unsigned int i = 0; i < dump->sites->len; i++) {
+		struct site *site = dump->sites->pdata[i];
+
+		if ((site->now.allocs || site->at_mark.allocs) && !is_cached(site) &&
+		    !is_our_own(dump, site) && !suppresses(report->suppressions, site))
+			g_ptr_array_add(counted, site);
+	}
+	g_ptr_array_unref(report->rows);
+	report->rows = flat_rows_of(dump, report->sites);
+	report->growth = grow_since_mark(report->rows, dump, counted);
+	rank_by_growth(report->rows);
+	if (dump_stat(dump, "reclaimed"))
+		add_doubt(report, "stacks have been reclaimed, so some of the growth may be turnover");
+}
+
 struct report report_make(const char *depot, GPtrArray *suppressions)
 {
 	struct report report = {
@@ -175,6 +196,9 @@ struct report report_make(const char *depot, GPtrArray *suppressions)
 			(state == STATE_SETTLED || state == STATE_SCANNED);
 	use_ko_option();
 	sort_sites(&report);
+	report.by_growth = options.since_mark && report.verdict == LOADED && dump_has_mark(&report.dump);
+	if (report.by_growth)
+		measure_growth(&report);
 	list_doubts(&report);
 	if (report.verdict == NR_VERDICTS)
 		report.verdict = INCONCLUSIVE;

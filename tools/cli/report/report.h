@@ -35,6 +35,8 @@ struct report {
 	struct amount direct, by_others;	/* parts of @held */
 	struct amount cached, unrelated;	/* excused; lost by others, with no tie to the run */
 	GPtrArray *cached_rows, *unrelated_rows;
+	bool by_growth;		/* @rows are ranked by their net growth since the mark */
+	struct growth growth;
 	GPtrArray *doubts;	/* why the figures may be wrong, as sentences */
 	GPtrArray *suppressions;
 	const struct coverage *coverage;	/* NULL unless report_cover() found the files */

@@ -87,15 +87,23 @@ static int compare_rows(const void *left, const void *right)
 	return !!a->parent - !!b->parent ?: larger_first(a->live.bytes, b->live.bytes);
 }
 
-static struct row *add_site(GPtrArray *rows, GHashTable *seen, const struct frame *frame,
-			    struct site *site, struct row *parent)
+/* What row_equal() needs to find the row of @site, if that has no parent. */
+struct row row_key(const struct dump *dump, const struct site *site)
 {
-	struct row key = { frame, site->class, site->allocator, parent, site->finding.kind,
-			   .number = rows->len };
-	struct row *row;
+	struct row key = { blamed_frame(dump, site), site->class, site->allocator, NULL, site->finding.kind };
 
 	if (site->finding.sort == SORT_REGISTERED)
 		key.object = site->finding.object;
+	return key;
+}
+
+static struct row *add_site(GPtrArray *rows, GHashTable *seen, const struct dump *dump,
+			    struct site *site, struct row *parent)
+{
+	struct row key = row_key(dump, site), *row;
+
+	key.parent = parent;
+	key.number = rows->len;
 	row = g_hash_table_lookup(seen, &key);
 	if (!row) {
 		row = g_memdup2(&key, sizeof(key));
@@ -104,6 +112,7 @@ static struct row *add_site(GPtrArray *rows, GHashTable *seen, const struct fram
 		g_ptr_array_add(rows, row);
 	}
 	add_amount(&row->live, site->live);
+	row->age_ms = MAX(row->age_ms, site->age_ms);
 	(parent ?: row)->group_bytes += site->live.bytes;
 	g_ptr_array_add(row->sites, site);
 	return row;
@@ -134,7 +143,7 @@ static GPtrArray *make_rows(const struct dump *dump, const GPtrArray *sites, boo
 
 		if (!site->live.allocs || is_under_lost(site))
 			continue;
-		row = add_site(rows, seen, blamed_frame(dump, site), site, NULL);
+		row = add_site(rows, seen, dump, site, NULL);
 		if (grouped && (is_lost(site) || site->finding.evidence == EVIDENCE_REFERENCE))
 			g_hash_table_insert(roots, g_memdup2(&root, sizeof(root)), row);
 	}
@@ -142,8 +151,7 @@ static GPtrArray *make_rows(const struct dump *dump, const GPtrArray *sites, boo
 		struct site *site = sites->pdata[i];
 
 		if (site->live.allocs && is_under_lost(site))
-			add_site(rows, seen, blamed_frame(dump, site), site,
-				 parent_of(roots, &site->finding));
+			add_site(rows, seen, dump, site, parent_of(roots, &site->finding));
 	}
 	for (unsigned int i = 0; i < rows->len; i++)
 		g_ptr_array_sort(((struct row *)rows->pdata[i])->sites, compare_sites);

@@ -13,6 +13,8 @@ struct row {
 	const char *kind;	/* of its references or registrations, or NULL */
 	struct holder object;	/* what was left registered */
 	struct amount live;
+	struct growth growth;	/* see growth.h */
+	uint64_t age_ms;	/* of the oldest that is live */
 	uint64_t group_bytes;	/* with those of the rows whose parent this is */
 	unsigned int number;	/* in the order of creation, to break ties */
 	GPtrArray *sites;	/* largest first */
@@ -20,6 +22,7 @@ struct row {
 
 unsigned int row_hash(const void *row);
 gboolean row_equal(const void *a, const void *b);
+struct row row_key(const struct dump *dump, const struct site *site);
 GPtrArray *rows_of(const struct dump *dump, const GPtrArray *sites);
 GPtrArray *flat_rows_of(const struct dump *dump, const GPtrArray *sites);
 
