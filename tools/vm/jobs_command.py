@@ -6,6 +6,7 @@ from job import ALL_MODULES, BENCH, CLANG, DEBUG, EXAMPLE, FURTHER, MAIN, STOCK,
 
 DRIVERS = ("kunit/guest/drivers", *EXAMPLE)
 READERS = ("golang-go", "libdevel-nytprof-perl")
+PACKERS = ("zstd", "xz-utils", "libdebuginfod1")
 PACKAGING = ("git", "debhelper", "dh-dkms", "build-essential")
 
 
@@ -43,7 +44,8 @@ JOBS = [
     *(Job(f"harm-{k}", group(k, ("7.3",)), Guest(k, "harm.sh", tool=True)) for k in STOCK),
     *(Job(f"verdicts-{k}", group(k), verdicts(k)) for k in STOCK),
     *(Job(f"verdicts-retbleed-{k}", "slow", stuffed(k)) for k in MAIN),
-    Job("cli-offline", "test", ("make", "-s", "-C", "kunit/host/command", "offline"), needs=("tool",)),
+    Job("cli-offline", "test", ("make", "-s", "-C", "kunit/host/command", "offline"), PACKERS,
+        needs=("tool",)),
     *(Job(f"trace-{k}", group(k, STOCK), Guest(k, "trace.sh 20000", ALL_MODULES, tool=True))
       for k in (*STOCK, FURTHER[0])),
 

@@ -134,8 +134,8 @@ def what_is_left_registered_is_named() -> None:
     assert report(NODE)[1].startswith("LEAKS: toy left a list node registered;")
     assert "in the variable entry [toy], held by the variable formats\n" in report(NODE)[1]
     text = report(TIMERS_MEMORY + DEVICE + TIMER)[1]
-    assert text.startswith("LEAKS: toy leaked 64 bytes in 1 allocation and 1 reference to the device serial0, "
-                           "and left a timer registered;")
+    assert text.startswith("LEAKS: toy leaked 64 bytes in 1 allocation and 1 reference to the device "
+                           "serial0, and left a timer registered;")
     assert re.search(r"#1 a timer registered, in an object of kmalloc-64, with the callback tick \[toy\], "
                      r"held by the variable timer_bases\n.*\n  its memory was allocated at:\n +start", text)
     stack, = report(TIMER, "--json")[1]["sites"][0]["stacks"]
@@ -151,8 +151,9 @@ def a_drivers_own_ledger_is_named() -> None:
     assert text.startswith(
         "LEAKS: toy leaked 4096 bytes in 1 allocation and 2 references counted in its own ledger;")
     assert "4096 bytes in 1 allocation, recorded in its own ledger and never released" in text
-    assert [(row["sort"], row["kind"], row["function"]) for row in report(record + reference, "--json")[1]["sites"]
-            ] == [("reference", "ledger", "grab"), ("allocation", "ledger", "fill")]
+    rows = report(record + reference, "--json")[1]["sites"]
+    assert [(row["sort"], row["kind"], row["function"]) for row in rows] == [
+        ("reference", "ledger", "grab"), ("allocation", "ledger", "fill")]
 
 
 run_here(a_reference_is_a_leak_of_no_size, what_a_reference_keeps_follows_it,

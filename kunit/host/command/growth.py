@@ -49,8 +49,8 @@ def without_a_mark_top_counts_from_its_start() -> None:
 
 def our_own_memory_is_no_row() -> None:
     ours = "sdepot_report_make+0x1/0x9 [sdepot]"
-    watch(site(1, "xa_store+0x1/0x9", ours, new=1) + site(2, "receive+0x1/0x9", "handle_softirqs+0x1/0x9", ours, new=1),
-          "loaded", "*", mark_ms=1)
+    watch(site(1, "xa_store+0x1/0x9", ours, new=1)
+          + site(2, "receive+0x1/0x9", "handle_softirqs+0x1/0x9", ours, new=1), "loaded", "*", mark_ms=1)
     for argv in ("top", "-n", "1"), ("report",), ("report", "--since-mark"):
         assert set(functions_in(run(*argv).stdout)) == {"receive"}
 

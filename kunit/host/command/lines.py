@@ -47,11 +47,12 @@ def inlined_functions_are_frames() -> None:
     assert (row["function"], row["line"], row["inlined_in"]) == ("inner", line("inner"), "outer")
     text = run("report", "--ko", KO).stdout
     assert f" inner  toy.c:{line('inner')}\n" in text and "kzalloc" not in text
-    assert (f"    middle [toy] (inlined)  toy.c:{line('middle')}\n    {OUTER}  toy.c:{line('outer')}\n") in text
+    assert f"    middle [toy] (inlined)  toy.c:{line('middle')}\n    {OUTER}  toy.c:{line('outer')}\n" in text
     assert run("export", "--ko", KO, "--format=folded").stdout == "outer [toy];middle [toy];inner [toy] 8\n"
     run("export", "--ko", KO, "-o", "heap.pb.gz")
-    profile = output("protoc-c", "--decode_raw", input=gzip.decompress((HERE / "heap.pb.gz").read_bytes()).decode(
-        "latin-1"), encoding="latin-1")
+    (HERE / "heap.pb").write_bytes(gzip.decompress((HERE / "heap.pb.gz").read_bytes()))
+    with open(HERE / "heap.pb") as packed:
+        profile = output("protoc-c", "--decode_raw", stdin=packed)
     assert re.findall(r"^  4 {\n    1: \d+\n    2: (\d+)", profile, re.M) == [str(at) for _, at in CHAIN]
 
 
@@ -72,7 +73,8 @@ def suppressions_match_inlined_functions() -> None:
 def show_takes_a_file() -> None:
     watch("")
     (HERE / "copy/watch.toy/by_id").write_text("\0" * (1 << 20) + f"id 1\n  (unloaded) {OUTER}\n")
-    assert f"  (unloaded) {OUTER}  toy.c:{line('outer')}\n" in run("show", "watch.toy", "1", "--ko", KO).stdout
+    text = run("show", "watch.toy", "1", "--ko", KO).stdout
+    assert f"  (unloaded) {OUTER}  toy.c:{line('outer')}\n" in text
     found = answer("show", "watch.toy", "1", "7", "--ko", KO)
     assert [(each["function"], each["line"]) for each in found["stacks"][0]["frames"]] == CHAIN
     assert "no stack 7" in found["error"]
@@ -112,8 +114,7 @@ def debuginfod_is_asked_only_if_it_is_set_up() -> None:
     shutil.copy(KO, served)
     assert "debuginfod" not in run("report", "--ko", BARE).stderr
     done = run("report", "--ko", PACKED[0], DEBUGINFOD_URLS=f"file://{HERE}/server")
-    if "libdebuginfod.so.1 is missing" not in done.stderr:
-        assert "asking debuginfod for the debug info of toy" in done.stderr and "(inlined)" in done.stdout
+    assert "asking debuginfod for the debug info of toy" in done.stderr and "(inlined)" in done.stdout
 
 
 def unreached(sites: str, file: Path = KO) -> list[int]:
@@ -136,6 +137,8 @@ def calls_that_did_not_run_are_listed() -> None:
 def the_verdict_says_if_nothing_ran() -> None:
     watch("", "clean")
     assert re.match(r"CLEAN: .*; none of its 5 allocating calls ran\n", run("report", "--ko", KO).stdout)
+    watch(site(1, "of_another_build+0x1/0x9 [toy]", live=0), "clean")
+    assert "none of" not in run("report", "--ko", KO).stdout
     watch("", "clean", reclaimed=1)
     assert "Reached: at least 0 of" in run("report", "--ko", KO).stdout
 
@@ -143,7 +146,8 @@ def the_verdict_says_if_nothing_ran() -> None:
 def tail_calls_count_also_when_stripped() -> None:
     install_debug_file(f".build-id/{BUILD_ID[:2]}/{BUILD_ID[2:]}.debug")
     start, size = re.findall(r"^(\w+) (\w+) t callback$", output("nm", "-S", KO), re.M)[0]
-    for file, entry in (KO, f"callback+0x5/0x{size} [toy]"), (STRIPPED, f"toy+{int(start, 16) + 5:#x}/0x1000 [toy]"):
+    for file, entry in [(KO, f"callback+0x5/0x{size} [toy]"),
+                        (STRIPPED, f"toy+{int(start, 16) + 5:#x}/0x1000 [toy]")]:
         sites = (site(1, frame(KO, "user", "relay", file != KO), live=0) + site(2, entry, live=0)
                  + site(3, frame(KO, "start", "vmalloc_noprof", file != KO), kind="direct vmalloc", live=0))
         assert sorted(unreached(sites, file)) == [line("inner"), line("large")]
@@ -152,5 +156,6 @@ def tail_calls_count_also_when_stripped() -> None:
 run_here(inlined_functions_are_frames, a_header_of_the_kernel_is_shown_but_not_blamed,
          suppressions_match_inlined_functions, show_takes_a_file,
          a_debug_package_serves_packed_and_stripped_modules, another_build_gives_no_lines,
-         the_kernel_has_lines_too, debuginfod_is_asked_only_if_it_is_set_up, calls_that_did_not_run_are_listed,
-         the_verdict_says_if_nothing_ran, tail_calls_count_also_when_stripped)
+         the_kernel_has_lines_too, debuginfod_is_asked_only_if_it_is_set_up,
+         calls_that_did_not_run_are_listed, the_verdict_says_if_nothing_ran,
+         tail_calls_count_also_when_stripped)

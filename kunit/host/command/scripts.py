@@ -55,8 +55,8 @@ def stats_are_json() -> None:
 
 def what_cannot_be_honoured_is_refused() -> None:
     watch(LEAK)
-    for argv in ["-o x.sarif", "-o x.XML", "-o x.json.gz", "-o x.folded.gz", "--format junit", "--format pprof",
-                 "--format junit -o x", "--unreached", "--ko absent.ko"]:
+    for argv in ["-o x.sarif", "-o x.XML", "-o x.json.gz", "-o x.folded.gz", "--format junit",
+                 "--format pprof", "--format junit -o x", "--unreached", "--ko absent.ko"]:
         done = run("report", *argv.split())
         assert (done.returncode, done.stdout) == (2, "") and not list(HERE.glob("x*")), argv
     for argv in ["-o y", "-o y.1", "-o y.pb.gz", "-o y.txt", "-o y.sarif --format pprof"]:
@@ -80,8 +80,8 @@ def no_file_takes_the_place_of_a_closed_one() -> None:
 def nohup_is_obeyed() -> None:
     watch(LEAK, "loaded")
     for prefix, survives in (["nohup"], True), (["env", "--default-signal=HUP"], False):
-        child = start(*prefix, str(SDEPOT), "top", "-d", "0.01", stdout=subprocess.PIPE, stdin=subprocess.DEVNULL,
-                      stderr=subprocess.DEVNULL, pipesize=4096)
+        child = start(*prefix, str(SDEPOT), "top", "-d", "0.01", stdout=subprocess.PIPE,
+                      stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, pipesize=4096)
         assert child.stdout and child.stdout.readline()
         child.send_signal(signal.SIGHUP)
         # This is more than can have been written before the signal.

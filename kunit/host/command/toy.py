@@ -18,8 +18,8 @@ LOADED, SETTLED = 1, 3
 
 
 def build(name: str, *flags: str) -> Path:
-    output("gcc", "-O2", "-g", "-fno-pie", "-pg", "-mfentry", "-I", SOURCE / "include", "-nostdlib", "-no-pie",
-           "-Wl,--build-id", *flags, SOURCE / "toy.c", "-o", HERE / name)
+    output("gcc", "-O2", "-g", "-fno-pie", "-pg", "-mfentry", "-I", SOURCE / "include", "-nostdlib",
+           "-no-pie", "-Wl,--build-id", *flags, SOURCE / "toy.c", "-o", HERE / name)
     return HERE / name
 
 
@@ -66,7 +66,8 @@ def environment(**more: str) -> dict[str, str]:
 
 
 def run(*argv: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([SDEPOT, *argv], text=True, capture_output=True, cwd=HERE, env=environment(**variables))
+    return subprocess.run([SDEPOT, *argv], text=True, capture_output=True, cwd=HERE,
+                          env=environment(**variables))
 
 
 def answer(*argv: str | Path, **variables: str) -> Any:

@@ -100,6 +100,8 @@ static void mark_frame(struct covered *covered, const struct site *site, const s
 {
 	g_autoptr(GArray) addresses = addresses_of(covered->branches->map, frame);
 
+	/* The file is of another build. */
+	covered->coverage->may_be_more |= !addresses->len && frame->size;
 	for (unsigned int i = 0; i < addresses->len; i++) {
 		uint64_t end = g_array_index(addresses, uint64_t, i);
 		struct allocating_call *call = call_of(covered, branch_ending_at(covered->branches, end));

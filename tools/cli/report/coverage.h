@@ -14,7 +14,7 @@ struct allocating_call {
 struct coverage {
 	GPtrArray *calls;	/* of struct allocating_call, by module and address */
 	unsigned int nr_ran;
-	bool may_be_more;	/* stacks were lost or reclaimed, and their calls went with them */
+	bool may_be_more;	/* some stacks were lost or reclaimed, or did not fit the files */
 	GHashTable *modules;	/* private to coverage.c */
 };
 

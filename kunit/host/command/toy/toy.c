@@ -3,15 +3,15 @@
 #include <linux/toy.h>
 
 static const char name[] IN(".modinfo") = "name=toy";
-const char linux_banner[] = "so that it can be linked as a vmlinux too";
+char linux_banner[] = "so that it can be linked as a vmlinux too";
 void *kept[8];
 
-INLINE void inner(u32 size)
+static inline INLINE void inner(u32 size)
 {
 	kept[0] = kzalloc_noprof(size); /* inner */
 }
 
-INLINE void middle(u32 size)
+static inline INLINE void middle(u32 size)
 {
 	inner(size + 1); /* middle */
 }
