@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who unloads a module, and who binds a device. */
+/* Who unloads a module, what is loaded on top of it, and who binds a device. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/i2c.h>
 #include <linux/kallsyms.h>
 #include <linux/pci.h>
@@ -57,6 +59,38 @@ ON_PRIVATE_CALL(__x64_sys_delete_module, const struct pt_regs *, regs)
 ON_PRIVATE_CALL(__ia32_sys_delete_module, const struct pt_regs *, regs)
 {
 	may_run_an_exit();
+}
+
+static bool has_member(const struct watch *watch, const char *name)
+{
+	const struct member *member;
+
+	for_each_watched(member, watch)
+		if (!strcmp(member->name, name))
+			return true;
+	return false;
+}
+
+/*
+ * The loader links a new module into the folder "holders" of each that it uses. The command
+ * cannot look there itself, since the new module may be gone again in a moment.
+ */
+ON_CALL(sysfs_create_link, int, struct kobject *, folder, struct kobject *, target, const char *, name)
+{
+	const struct member *member;
+	const struct watch *watch;
+
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch) {
+		for_each_watched(member, watch) {
+			const struct module *mod = READ_ONCE(member->mod);
+
+			if (watch->command && mod && folder && folder == mod->holders_dir &&
+			    !has_member(watch, name))
+				pr_info("%s is used by the unwatched module %s\n", member->name, name);
+		}
+	}
+	rcu_read_unlock_sched_notrace();
 }
 
 #define FROM_DRIVER(type, member) ((long)offsetof(type, member) - (long)offsetof(type, driver))
@@ -128,5 +162,5 @@ ON_CALL_AS(device_driver_attach, attach_without_const, int, struct device_driver
 
 const struct function_hook *const loader_hooks[] = {
 	&find_module_all_hook, &__x64_sys_delete_module_hook, &__ia32_sys_delete_module_hook,
-	&device_driver_attach_hook, &attach_without_const_hook, NULL
+	&sysfs_create_link_hook, &device_driver_attach_hook, &attach_without_const_hook, NULL
 };

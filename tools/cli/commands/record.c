@@ -109,7 +109,7 @@ static int start_recording(void)
 	unload_at_exit();
 	load_ours(TRACER);
 	if (module && !is_watched(module))
-		watch_until_exit(module, 0);
+		watch_until_exit(module);
 	set_parameter(TRACER, "ledger", module ? watch_named(module) : "");
 	set_parameter(TRACER, "pids", pids);
 	set_number("features", features);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "commands/watch.h"
+#include "common/messages.h"
 #include "common/options.h"
 #include "common/status.h"
 #include "system/debugfs.h"
@@ -16,12 +17,17 @@ int cmd_watch(void)
 	unload_at_exit();
 	for (char **arg = options.args; *arg; arg++) {
 		g_autofree char *module = module_name_of(*arg);
+		g_autofree char *depot = NULL;
 
-		watch_add(module, 0);
+		if (is_built_in(module))
+			fail("%s is built into this kernel, so it has no module to watch; use 'sdepot watch \"*\"', or 'sdepot leaks --device' with one of its devices",
+			     module);
+		watch_add(module);
 		keep_loaded();
+		depot = watch_named(module);
 		if (!strcmp(module, "*"))
 			puts("Watching the whole kernel from now on.");
-		else if (is_loaded(watch_named(module) + strlen(WATCH_PREFIX)))
+		else if (is_loaded(depot ? depot + strlen(WATCH_PREFIX) : module))
 			printf("Watching %s from now on.\n", module);
 		else
 			printf("Watching %s, which is not loaded yet.\n", module);

@@ -28,6 +28,21 @@ struct waiter {
 };
 
 static bool stuck, adopts;
+static int patience;
+
+/*
+ * While a call is made to fail, a child that fails is no news, and one may wait for ever for what
+ * never comes. So each gets only @seconds. 0 ends that.
+ */
+void expect_failures(int seconds)
+{
+	patience = seconds;
+}
+
+bool failures_are_expected(void)
+{
+	return patience;
+}
 
 /* Keep the daemons of the user's command as our descendants. Then run one child at a time. */
 void adopt_orphans(void)
@@ -98,6 +113,8 @@ static bool wait_for(struct waiter *waiter, bool is_helper)
 {
 	bool passed_on = false;
 
+	if (patience)
+		limit_wait(waiter, patience);
 	while (!has_ended(waiter)) {
 		if (waiter->nr_signals != nr_signals) {
 			waiter->nr_signals = nr_signals;
@@ -148,6 +165,8 @@ bool child_succeeded(pid_t child, const char *name)
 	}
 	if (caught_signal)
 		return true;
+	if (patience)
+		return !waiter.status;
 	if (WIFSIGNALED(waiter.status))
 		complain("%s was ended by a signal: %s", name, strsignal(WTERMSIG(waiter.status)));
 	else if (waiter.status)

@@ -10,6 +10,8 @@
 #define HELPER_STUCK	-2	/* it is still in the kernel, and we have stopped waiting */
 
 void adopt_orphans(void);
+void expect_failures(int seconds);
+bool failures_are_expected(void);
 pid_t child_start(char **command, bool stdout_is_taken);
 bool child_succeeded(pid_t child, const char *name);
 int run_in_helper(int (*call)(const void *arg), const void *arg);

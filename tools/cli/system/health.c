@@ -26,6 +26,7 @@ static bool started, had_lockdep;
 static struct counters at_start;
 static struct incidents incidents;
 static int log_fd = -1;
+static void (*listener)(const struct kmsg_line *line);
 
 /* Return the number that follows @label in a file, or 0 if there is none. */
 static uint64_t read_number(const char *path, const char *label)
@@ -67,8 +68,16 @@ void health_start(void)
 	started = true;
 }
 
+/* Pass each line of the kernel's to @take too, as soon as it is read. */
+void health_listen(void (*take)(const struct kmsg_line *line))
+{
+	listener = take;
+}
+
 static void take_line(const struct kmsg_line *line)
 {
+	if (listener)
+		listener(line);
 	incidents_feed(&incidents, line);
 }
 

@@ -6,6 +6,7 @@
 #include "system/incidents.h"
 
 void health_start(void);
+void health_listen(void (*take)(const struct kmsg_line *line));
 void health_wait(int fd, int timeout_ms);
 bool kernel_warned(void);
 bool kernel_oopsed(void);

@@ -122,3 +122,35 @@ char *kmsg_find(const char *prefix)
 	close(log);
 	return g_steal_pointer(&last_found);
 }
+
+static GRegex *wanted_pattern;
+static bool matched;
+
+static void note_match(const struct kmsg_line *line)
+{
+	matched |= g_regex_match(wanted_pattern, line->text, 0, NULL);
+}
+
+/* Whether the kernel has logged a line that matches @pattern since @log was last read. */
+bool kmsg_has(int log, const char *pattern)
+{
+	wanted_pattern = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+	matched = false;
+	kmsg_read(log, note_match);
+	g_regex_unref(wanted_pattern);
+	return matched;
+}
+
+/* A descriptor of its own for each line, since the kernel limits the rate of each descriptor. */
+void kmsg_announce(const char *text)
+{
+	g_autofree char *line = g_strdup_printf("<%d>sdepot: %s\n", LOG_USER | LOG_NOTICE, text);
+	int log = open("/dev/kmsg", O_WRONLY | O_CLOEXEC);
+	static bool complained;
+
+	if (write(log, line, strlen(line)) < 0 && !complained) {
+		complain("cannot write to /dev/kmsg, so the kernel's log will not name the rounds");
+		complained = true;
+	}
+	close(log);
+}

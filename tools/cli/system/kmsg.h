@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading the kernel's log. */
+/* Reading and writing the kernel's log. */
 #ifndef SYSTEM_KMSG_H
 #define SYSTEM_KMSG_H
 
@@ -18,5 +18,7 @@ bool kmsg_read(int log, void (*take)(const struct kmsg_line *line));
 char *kmsg_without_addresses(const char *text);
 char *kmsg_explain(int log, const char *module, int err);
 char *kmsg_find(const char *prefix);
+bool kmsg_has(int log, const char *pattern);
+void kmsg_announce(const char *text);
 
 #endif /* SYSTEM_KMSG_H */

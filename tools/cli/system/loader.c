@@ -1,125 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
+/* libkmod says what modprobe would load. We load those one by one, to know which to unload. */
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "common/messages.h"
 #include "common/signals.h"
 #include "common/status.h"
 #include "system/child.h"
-#include "system/claims.h"
 #include "system/debugfs.h"
-#include "system/health.h"
-#include "system/kmsg.h"
 #include "system/loader.h"
 
 #define UNLOAD_TRIES	50	/* a close or an unmount may drop its reference a little later */
 
-struct insertion {
-	const char *path, *parameters;
+struct part {
+	struct driver module;
+	struct claim *claim;
+	const char *parameters;
 };
 
-static GList *claims;		/* each module comes before those that it depends on */
-static struct claim *driver_claimed;
+static GList *parts;
+/* Claims, each before those that its module depends on. A part's is here while we have it loaded. */
+static GList *claims;
+static GList *our_claims;	/* likewise, for sdepot's own modules, which go last */
+static GList *loading;		/* names, since soft dependencies may form a circle */
 
-bool is_loaded(const char *name)
+static struct part *part_named(const char *name)
 {
-	g_autofree char *path = g_strdup_printf("/sys/module/%s/initstate", name);
-
-	return !access(path, F_OK);
+	for (GList *at = parts; at; at = at->next)
+		if (!strcmp(((struct part *)at->data)->module.name, name))
+			return at->data;
+	return NULL;
 }
 
-static bool locked_down(void)
+bool is_under_test(const char *module)
 {
-	g_autofree char *mode = NULL;
-
-	return g_file_get_contents("/sys/kernel/security/lockdown", &mode, NULL, NULL) &&
-	       !strstr(mode, "[none]");
-}
-
-/* After an oops or a hang, a lock may be held for ever, and any change may hang on it too. */
-bool may_clean_up(void)
-{
-	return !kernel_oopsed() && !a_child_is_stuck();
-}
-
-/* Exit if the kernel refused the file itself. Return if the module's own code may have run. */
-static void explain_refusal(struct kmod_module *module, const char *name, int log, int err)
-{
-	const char *path = kmod_module_get_path(module);
-	g_autofree char *built_for = modinfo(module, "vermagic");
-	struct utsname system;
-
-	uname(&system);
-	built_for[strcspn(built_for, " ")] = '\0';
-	if (err == EKEYREJECTED || err == ENOKEY || (err == EPERM && locked_down()))
-		fail("%s is not signed with a key that this kernel trusts, as Secure Boot requires; sign it, as 'man sdepot' describes",
-		     path);
-	if (strcmp(built_for, system.release))
-		fail("%s was built for kernel %s, but this is %s; build it again", path, built_for,
-		     system.release);
-	complain("the kernel refused %s: %s", path, kmsg_explain(log, name, err));
-}
-
-/* A helper has closed the files that libkmod kept open, so it needs a context of its own. */
-static struct kmod_ctx *helper_context(void)
-{
-	struct kmod_ctx *context = kmod_new(NULL, (const char *[]){ NULL });
-
-	if (context)
-		kmod_set_log_priority(context, 0);
-	return context;
-}
-
-static int insert_in_helper(const void *arg)
-{
-	const struct insertion *insertion = arg;
-	struct kmod_module *module;
-	int err = kmod_module_new_from_path(helper_context(), insertion->path, &module);
-
-	if (!err)
-		err = caught_signal ? -EINTR :
-				      kmod_module_insert_module(module, 0, insertion->parameters);
-	/* An init function may return any number, but an exit status has only eight bits. */
-	return MIN(abs(err), 255);
-}
-
-static int remove_in_helper(const void *name)
-{
-	struct kmod_module *module;
-
-	return -(kmod_module_new_from_name(helper_context(), name, &module) ?:
-		 kmod_module_remove_module(module, 0));
-}
-
-/* Return false after a complaint, or after an oops. */
-static bool insert(struct kmod_module *module, const struct claim *claim, const char *parameters)
-{
-	g_autofree char *all =
-		g_strjoin(" ", kmod_module_get_options(module) ?: "", parameters, NULL);
-	int log, err;
-	bool loaded;
-
-	stop_if_signalled();
-	if (!may_clean_up())
-		return false;
-	log = kmsg_open();
-	err = run_in_helper(insert_in_helper,
-			    &(struct insertion){ kmod_module_get_path(module), all });
-	/* EEXIST comes from an init function, or means that someone else loaded the module first. */
-	loaded = !err || (err > 0 && is_loaded(claim->module));
-	claim_set_temporary(claim, err <= 0);
-	if (err < 0)
-		complain("the load of %s %s", claim->module,
-			 err == HELPER_STUCK ? "is stuck in the kernel" : "was killed");
-	stop_if_signalled();
-	if (err > 0 && !loaded)
-		explain_refusal(module, claim->module, log, err);
-	close(log);
-	return loaded;
+	return part_named(module);
 }
 
 static void lock_or_stop(void)
@@ -128,12 +46,17 @@ static void lock_or_stop(void)
 		stop_if_signalled();
 }
 
-static bool is_claimed(const char *name)
+static bool is_in(const GList *list, const char *name)
 {
-	for (GList *at = claims; at; at = at->next)
-		if (!strcmp(((struct claim *)at->data)->module, name))
+	for (; list; list = list->next)
+		if (!strcmp(((struct claim *)list->data)->module, name))
 			return true;
 	return false;
+}
+
+static bool is_claimed(const char *name)
+{
+	return is_in(claims, name) || is_in(our_claims, name) || part_named(name);
 }
 
 static struct claim *share(const char *name)
@@ -143,6 +66,7 @@ static struct claim *share(const char *name)
 	if (!claim)
 		fail("%s is needed, but another 'sdepot leaks' is testing it; wait until that ends",
 		     name);
+	claims = g_list_prepend(claims, claim);
 	return claim;
 }
 
@@ -161,45 +85,76 @@ static void share_loaded(const char *name)
 		share_loaded(strsep(&used, "/"));
 	}
 	globfree(&found);
-	claims = g_list_prepend(claims, share(name));
+	share(name);
 }
 
-static bool load_shared(struct kmod_module *module, const char *name);
+static bool load(const struct driver *module, bool optional);
 
-/* Load them one by one, and not as modprobe would, so that we know which to unload. */
-static bool load_dependencies(struct kmod_module *module)
+static bool provide(const struct driver *user, const char *name, bool optional)
 {
-	g_autofree char *list = modinfo(module, "depends");
-	g_auto(GStrv) names = g_strsplit(g_strdelimit(list, "-", '_'), ",", 0);
+	const struct part *part = part_named(name);
+	struct driver module;
+	bool ready = true;
 
-	for (char **name = names; *name; name++) {
-		struct kmod_module *needed;
-
-		if (is_loaded(*name)) {
-			share_loaded(*name);
-			continue;
-		}
-		needed = dependency_find(module, *name);
-		if (!needed || !kmod_module_get_path(needed))
-			fail("%s needs the module %s; load that first",
-			     kmod_module_get_path(module), *name);
-		if (!load_shared(needed, *name))
-			return false;
+	if (g_list_find_custom(loading, name, (GCompareFunc)strcmp))
+		return true;
+	/* The parts are loaded in turn anyway, and one that has just failed must not get a second try. */
+	if (part)
+		return is_loaded(name) || (optional && is_in(claims, name)) ||
+		       load(&part->module, false);
+	lock_or_stop();
+	if (is_loaded(name)) {
+		share_loaded(name);
+	} else if (!optional || !is_claimed(name)) {
+		module = dependency_find(user, name);
+		if (!module.name && !optional)
+			fail("%s needs the module %s; load that first", user->path, name);
+		ready = module.name && load(&module, optional);
 	}
-	return true;
+	claims_unlock();
+	return ready;
 }
 
-static bool load_shared(struct kmod_module *module, const char *name)
+static bool provide_all(const struct driver *user, GStrv names, bool optional)
 {
-	if (!load_dependencies(module))
-		return false;
-	claims = g_list_prepend(claims, share(name));
-	return insert(module, claims->data, "");
+	bool ready = true;
+
+	for (char **name = names; *name && ready; name++)
+		ready = provide(user, *name, optional) || (optional && !part_named(*name));
+	g_strfreev(names);
+	return ready;
+}
+
+static bool insert(const struct driver *module, bool optional)
+{
+	const struct part *part = part_named(module->name);
+
+	/* A soft dependency may need it, and so have loaded it. */
+	if (is_loaded(module->name) && is_in(claims, module->name))
+		return true;
+	if (!part)
+		return module_insert(module, share(module->name), "", optional);
+	claims = g_list_prepend(g_list_remove(claims, part->claim), part->claim);
+	return module_insert(module, part->claim, part->parameters, failures_are_expected());
+}
+
+static bool load(const struct driver *module, bool optional)
+{
+	g_autofree char *needed = modinfo(module->module, "depends");
+	bool loaded;
+
+	loading = g_list_prepend(loading, module->name);
+	loaded = provide_all(module, g_strsplit(g_strdelimit(needed, "-", '_'), ",", 0), false) &&
+		 provide_all(module, soft_dependencies(module, false), true) &&
+		 insert(module, optional) &&
+		 provide_all(module, soft_dependencies(module, true), true);
+	loading = g_list_delete_link(loading, loading);
+	return loaded;
 }
 
 void load_ours(const char *name)
 {
-	struct kmod_module *module;
+	struct driver module;
 	struct utsname system;
 
 	lock_or_stop();
@@ -208,70 +163,46 @@ void load_ours(const char *name)
 	} else {
 		module = module_find(name);
 		uname(&system);
-		if (!module)
+		if (!module.name)
 			fail("%s.ko is missing for kernel %s; install sdepot-dkms and linux-headers-%s, or run 'make' in the checkout",
 			     name, system.release, system.release);
-		if (!load_shared(module, name))
+		if (!load(&module, false))
 			exit(EXIT_ERROR);
 	}
+	our_claims = g_list_concat(g_steal_pointer(&claims), our_claims);
 	claims_unlock();
 }
 
-/* Call this before looking whether the driver is loaded, or the answer may not last. */
-void driver_claim(const struct driver *driver)
+/* Call this before looking whether the module is loaded, or the answer may not last. */
+void driver_add_part(const struct driver *module)
 {
+	struct part part = { *module, .parameters = "" };
+
 	lock_or_stop();
-	driver_claimed = claim_take(driver->name, true);
+	part.claim = claim_take(module->name, true);
 	claims_unlock();
-	if (!driver_claimed)
+	if (!part.claim)
 		fail("another sdepot is already testing or using %s; wait until that ends",
-		     driver->name);
+		     module->name);
+	parts = g_list_append(parts, g_memdup2(&part, sizeof(part)));
 }
 
-/* Return false after a complaint, or after an oops. */
-bool driver_load(const struct driver *driver, const char *parameters)
+/* They are for the first part. */
+void driver_set_parameters(const char *parameters)
 {
-	bool ready;
-
-	lock_or_stop();
-	ready = load_dependencies(driver->module);
-	claims_unlock();
-	return ready && insert(driver->module, driver_claimed, parameters);
+	((struct part *)parts->data)->parameters = parameters;
 }
 
-/* Return 0, an errno, HELPER_KILLED or HELPER_STUCK. */
-static int unload(const struct claim *claim, int tries)
+/* Load the parts that are not loaded. If this fails, some may be loaded all the same. */
+bool driver_load(void)
 {
-	int err;
+	for (GList *at = parts; at; at = at->next) {
+		const struct driver *module = &((struct part *)at->data)->module;
 
-	claim_set_temporary(claim, false);
-	while ((err = run_in_helper(remove_in_helper, claim->module)) == EAGAIN && --tries &&
-	       may_clean_up())
-		g_usleep(G_USEC_PER_SEC / 10);
-	return err == ENOENT ? 0 : err;
-}
-
-static const char *unload_error(int err)
-{
-	return err == HELPER_STUCK ? "its unload is stuck in the kernel" :
-	       err == HELPER_KILLED ? "its unload was killed" :
-	       err == EAGAIN ? "it is in use" : strerror(err);
-}
-
-/* Return false after a complaint, or after an oops. */
-bool driver_unload(const struct driver *driver)
-{
-	int err;
-
-	if (!may_clean_up())
-		return false;
-	err = unload(driver_claimed, UNLOAD_TRIES);
-	if (err == EAGAIN)
-		complain("%s is in use, and stays loaded; have the command close or unmount all that uses it, and run 'rmmod %s'",
-			 driver->name, driver->name);
-	else if (err)
-		complain("%s cannot be unloaded: %s", driver->name, unload_error(err));
-	return !err;
+		if (module->path && !is_loaded(module->name) && !load(module, false))
+			return false;
+	}
+	return true;
 }
 
 /* Someone may have started a watch or made a depot without this program, and so with no claim. */
@@ -282,32 +213,87 @@ static bool has_users(const char *name)
 	return (!strcmp(name, "sdepot") || !strcmp(name, "sdepot_watch")) && depots->len;
 }
 
-static void unload_if_temporary(const struct claim *claim)
+/* Return whether it was unloaded. */
+static bool unload_if_temporary(const struct claim *claim)
 {
 	bool is_ours = g_str_has_prefix(claim->module, "sdepot");
+	g_autofree char *holders = NULL;
 	int err;
 
 	if (!may_clean_up() || !claim_is_temporary(claim) || !claim_is_last(claim) ||
 	    has_users(claim->module))
-		return;
-	err = unload(claim, is_ours ? 3 : UNLOAD_TRIES);
+		return false;
+	/* Waiting does not help against another module. */
+	holders = module_holders(claim->module);
+	err = module_remove(claim, holders ? 1 : is_ours ? 3 : UNLOAD_TRIES);
 	if (err && !is_ours)
-		complain("%s stays loaded: %s", claim->module, unload_error(err));
+		complain("%s stays loaded: %s", claim->module, removal_error(err));
+	return !err;
+}
+
+/* Give up the first claim of @list. Return whether its module was unloaded. */
+static bool drop_first(GList **list)
+{
+	struct claim *claim = (*list)->data;
+	bool unloaded = false;
+
+	*list = g_list_delete_link(*list, *list);
+	/* Without the lock, so that a driver whose exit hangs does not stop other runs. */
+	if (part_named(claim->module))
+		return unload_if_temporary(claim);
+	if (claims_lock()) {
+		unloaded = unload_if_temporary(claim);
+		claim_release(claim);
+		claims_unlock();
+	}
+	return unloaded;
+}
+
+static bool has_loaded_part(void)
+{
+	for (GList *at = claims; at; at = at->next)
+		if (part_named(((struct claim *)at->data)->module))
+			return true;
+	return false;
+}
+
+/*
+ * Unload the parts, and what we loaded on top of them. Return as module_remove() does, and on a
+ * failure set @stuck to the part's name.
+ */
+int driver_unload(const char **stuck)
+{
+	while (has_loaded_part()) {
+		const struct claim *claim = claims->data;
+		int err = part_named(claim->module) ? module_remove(claim, UNLOAD_TRIES) : 0;
+
+		if (err) {
+			*stuck = claim->module;
+			return err;
+		}
+		drop_first(&claims);
+	}
+	return 0;
+}
+
+/* Unload what we loaded for the driver, unless another run needs it. Return whether there was any. */
+bool unload_dependencies(void)
+{
+	bool any = false;
+
+	while (claims)
+		any |= drop_first(&claims);
+	return any;
 }
 
 /* Give up every claim, and unload each temporary module that no other process needs. */
 void unload_temporary(void)
 {
-	/* Without the lock, so that a driver whose exit hangs does not stop other runs. */
-	if (driver_claimed)
-		unload_if_temporary(driver_claimed);
-	if (claims && claims_lock()) {
-		for (GList *at = claims; at; at = at->next)
-			unload_if_temporary(at->data);
-		g_clear_list(&claims, (GDestroyNotify)claim_release);
-		claims_unlock();
-	}
-	g_clear_pointer(&driver_claimed, claim_release);
+	unload_dependencies();
+	while (our_claims)
+		drop_first(&our_claims);
+	for (GList *at = parts; at; at = at->next)
+		g_clear_pointer(&((struct part *)at->data)->claim, claim_release);
 }
 
 void unload_at_exit(void)
@@ -315,9 +301,9 @@ void unload_at_exit(void)
 	atexit(unload_temporary);
 }
 
-/* Let the modules that are claimed so far stay loaded. */
+/* Let our own modules stay loaded. */
 void keep_loaded(void)
 {
-	for (GList *at = claims; at; at = at->next)
+	for (GList *at = our_claims; at; at = at->next)
 		claim_set_temporary(at->data, false);
 }

@@ -1,17 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Loading and unloading modules, ours and the user's, and putting things back as they were. */
+/*
+ * Loading and unloading modules with all that they need, and putting things back as they were.
+ * The driver under test is one or more modules, its parts.
+ */
 #ifndef SYSTEM_LOADER_H
 #define SYSTEM_LOADER_H
 
-#include "system/modinfo.h"
+#include "system/insertion.h"
 
-bool is_loaded(const char *name);
 void load_ours(const char *name);
-void driver_claim(const struct driver *driver);
-bool driver_load(const struct driver *driver, const char *parameters);
-bool driver_unload(const struct driver *driver);
 
-bool may_clean_up(void);
+void driver_add_part(const struct driver *module);
+void driver_set_parameters(const char *parameters);
+bool is_under_test(const char *module);
+bool driver_load(void);
+int driver_unload(const char **stuck);
+bool unload_dependencies(void);
+
 void unload_temporary(void);
 void unload_at_exit(void);
 void keep_loaded(void);

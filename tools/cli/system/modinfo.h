@@ -3,20 +3,26 @@
 #ifndef SYSTEM_MODINFO_H
 #define SYSTEM_MODINFO_H
 
+#include <glib.h>
 #include <libkmod.h>
 #include <stdbool.h>
 
-/* The module that the user wants tested. */
+/* A module: one that the user wants tested, or one that that needs. */
 struct driver {
 	char *name;
 	char *path;			/* these two are NULL if its file is not needed */
 	struct kmod_module *module;
+	bool is_file;			/* it was found by its path, and not by depmod's index */
 };
 
 struct driver driver_find(const char *typed);
 bool driver_declares_parameter(const struct driver *driver, const char *name);
-struct kmod_module *module_find(const char *name);
-struct kmod_module *dependency_find(struct kmod_module *user, const char *name);
+struct driver module_find(const char *name);
+struct driver dependency_find(const struct driver *user, const char *name);
+GStrv soft_dependencies(const struct driver *driver, bool after);
+struct kmod_module *module_configured(const char *name);
+struct kmod_ctx *bare_context(void);
+bool is_built_in(const char *name);
 bool is_path(const char *typed);
 char *module_name_of(const char *typed);
 bool module_exists(const char *name);

@@ -66,12 +66,8 @@ static int try_on_watch(const char *parameter, const char *module)
 	return try_parameter(WATCHER, parameter, exact);
 }
 
-/* Unless @command is 0, what others lose is judged too, and blamed if @command's family made it. */
-void watch_add(const char *module, pid_t command)
+static void add_request(const char *module, const char *word)
 {
-	/* The kernel takes a name exactly only if it has an @. */
-	g_autofree char *word = command || module_exists(module) ?
-		g_strdup_printf("%s@%d", module, command) : g_strdup(module);
 	int log, err;
 
 	load_ours(WATCHER);
@@ -86,6 +82,14 @@ void watch_add(const char *module, pid_t command)
 	close(log);
 }
 
+void watch_add(const char *module)
+{
+	/* The kernel takes a name exactly only if it has an @. */
+	g_autofree char *word = g_strconcat(module, module_exists(module) ? "@0" : "", NULL);
+
+	add_request(module, word);
+}
+
 /* @module is the watch's exact name. */
 bool watch_remove(const char *module, bool clear)
 {
@@ -97,13 +101,33 @@ bool watch_remove(const char *module, bool clear)
 	return !err;
 }
 
-/* Have a watch judged while its module is loaded. Reading the verdict waits for that. */
-void watch_scan(const char *module)
+/*
+ * Have a watch judged now. Reading the verdict waits for that. With @pins, the references that the
+ * driver took to its own module are leaks.
+ */
+void watch_scan(const char *module, bool pins)
 {
-	int err = try_on_watch("scan", module);
+	g_autofree char *word = g_strconcat(module, "@0", pins ? ":pins" : "", NULL);
+	int err = try_parameter(WATCHER, "scan", word);
 
 	if (err)
 		complain("cannot have %s scanned: %s", module, strerror(err));
+}
+
+/* Drop a watch's results, and go on watching. */
+void watch_restart(const char *module)
+{
+	g_autofree char *word = g_strconcat(module, "@0", NULL);
+
+	set_parameter(WATCHER, "clear", word);
+}
+
+/* @what is "learn", "off" or a site. */
+void watch_fail(const char *module, const char *what)
+{
+	g_autofree char *words = g_strconcat(module, "@0 ", what, NULL);
+
+	set_parameter(WATCHER, "fail", words);
 }
 
 /* The watcher logs the reason when it is loaded. */
@@ -124,15 +148,52 @@ void watch_remove_temporary(void)
 	temporary = NULL;
 }
 
-void watch_until_exit(const char *module, pid_t command)
+/* Likewise, but its results stay. */
+void watch_keep_temporary(void)
 {
-	const char *depot;
+	if (temporary && may_clean_up())
+		watch_remove(temporary, false);
+	temporary = NULL;
+}
 
+static void refuse_old_results(const char *module)
+{
 	if (watch_named(module))
-		fail("%s has results from 'sdepot watch'; read them with 'sdepot report %s', and drop them with 'sdepot unwatch %s'",
+		fail("%s has results from 'sdepot watch' or an earlier run; read them with 'sdepot report %s', and drop them with 'sdepot unwatch %s'",
 		     module, module, module);
-	watch_add(module, command);
-	depot = watch_named(module);
+}
+
+/* Do all that can be done, or refused, before a watch begins. */
+void watch_prepare(const char *module)
+{
+	refuse_old_results(module);
+	load_ours(WATCHER);
+}
+
+static void remove_at_exit(const char *module)
+{
+	const char *depot = watch_named(module);
+
 	temporary = depot ? depot + strlen(WATCH_PREFIX) : module;
 	atexit(watch_remove_temporary);
+}
+
+void watch_until_exit(const char *module)
+{
+	refuse_old_results(module);
+	watch_add(module);
+	remove_at_exit(module);
+}
+
+/*
+ * Likewise for @modules as one driver, which the first names. What others lose is judged too, and
+ * blamed if our descendants made it. @scope is "", ":device" or ":driver".
+ */
+void watch_driver_until_exit(GStrv modules, const char *scope)
+{
+	g_autofree char *names = g_strjoinv("+", modules);
+	g_autofree char *word = g_strdup_printf("%s@%d%s", names, getpid(), scope);
+
+	add_request(modules[0], word);
+	remove_at_exit(modules[0]);
 }
