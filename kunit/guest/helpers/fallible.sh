@@ -33,12 +33,12 @@ has_each_planted_leak() {
 	# shellcheck disable=SC2046
 	findings $(seq 101 117) 500 1000
 	said '^LEAKS: brittle has 19 leaks on '
-	blames 'k[mz]alloc' 101
+	blames kzalloc 101
 	blames vmalloc 103
 	blames kasprintf 107
 	blames pci_enable_device 108
 	blames dma_set_mask 111
-	blames 'request_(threaded_)?irq' 115
+	blames request_irq 115
 	blames clk_prepare 116
 	blames request_firmware 117
 	said '^if kmalloc at brittle\.c:[0-9]+ fails the second time, then 1000 bytes'

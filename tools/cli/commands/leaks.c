@@ -114,18 +114,14 @@ static void complete(struct report *report, const struct subject *subject)
 static int finish_report(struct report *report, struct output *profile)
 {
 	const struct incidents *incidents = health_collect();
-	/* A failed load is still reported if it leaks: many leaks are on init's error paths. */
-	bool is_error = !incidents && (report->outcome == UNLOAD_FAILED ||
-				       (report->outcome == LOAD_FAILED && report->verdict != LEAKS));
-	int status;
 
 	if (incidents)
 		report_add_incidents(report, incidents);
 	incidents_shown = incidents;
-	if (is_error && !options.json)
+	/* A failed load is still reported if it leaks: many leaks are on init's error paths. */
+	if (report_status(report) == EXIT_ERROR && !options.json)
 		return EXIT_ERROR;
-	status = report_finish(report, profile);
-	return is_error ? EXIT_ERROR : status;
+	return report_finish(report, profile);
 }
 
 static int finish_paths(struct paths *paths, struct output *profile)

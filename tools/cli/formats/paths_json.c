@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "formats/frame_json.h"
 #include "formats/json.h"
 #include "formats/paths_json.h"
 #include "formats/report_json.h"

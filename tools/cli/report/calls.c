@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "report/allocators.h"
 #include "report/calls.h"
 #include "system/debugfs.h"
 #include "system/symbols.h"
@@ -11,12 +12,10 @@
 static const struct {
 	const char *pattern, *name;
 } spellings[] = {
-	{ "^_*kmalloc(_cache|_large|_node|_trace)*$", "kmalloc" },
-	{ "^_*kvmalloc_node$", "kvmalloc" },
-	{ "^_*krealloc", "krealloc" },
-	{ "^_*(pcpu_alloc|alloc_percpu)", "alloc_percpu" },
-	{ "^_*get_free_pages$", "__get_free_pages" },
-	{ "^__request_region$", "request_region" },
+	{ "^kmalloc(_cache|_large|_trace|_node_trace)", "kmalloc" },
+	{ "^kvmalloc_node$", "kvmalloc" },
+	{ "^pcpu_alloc$", "alloc_percpu" },
+	{ "^get_free_pages$", "__get_free_pages" },
 	{ "^alloc_etherdev_mqs$", "alloc_etherdev" },
 	{ "^alloc_netdev_mqs$", "alloc_netdev" },
 	{ "^kthread_create_on_node$", "kthread_create" },
@@ -74,11 +73,11 @@ char *site_text(const struct call *call)
 /* As near as we can get to the name in the driver's source. */
 char *callee_name(const struct call *call)
 {
-	const char *symbol = call->callee ? call->callee->function->name : "a call";
-	char *name = g_strndup(symbol, strcspn(symbol, "."));
+	const char *inlined = call->caller ? source_of(call->caller).callee : NULL;
+	char *name = source_name(inlined ?: call->callee ? call->callee->function->name : "a call");
 
-	if (g_str_has_suffix(name, "_noprof"))
-		name[strlen(name) - strlen("_noprof")] = '\0';
+	/* The compiler adds endings such as ".isra.0". */
+	name[strcspn(name, ".")] = '\0';
 	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
 		if (g_regex_match_simple(spellings[i].pattern, name, 0, 0)) {
 			g_free(name);
