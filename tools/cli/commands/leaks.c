@@ -156,10 +156,10 @@ int cmd_leaks(void)
 	check_options();
 	need_debugfs();
 	subject = subject_choose();
-	if (options.journal)
-		fail_each_open_journal(&subject);
 	health_start();
 	atexit(exit_if_incident);
+	if (options.journal)
+		fail_each_open_journal(&subject);
 	profile = profile_beside_report();
 
 	start_watch(&subject);
