@@ -37,6 +37,7 @@ has_each_planted_leak() {
 	blames vmalloc 103
 	blames kasprintf 107
 	blames pci_enable_device 108
+	blames pci_iomap 110
 	blames dma_set_mask 111
 	blames request_irq 115
 	blames clk_prepare 116

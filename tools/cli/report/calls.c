@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "report/allocators.h"
 #include "report/calls.h"
+#include "system/branches.h"
 #include "system/debugfs.h"
 #include "system/symbols.h"
 
@@ -70,11 +71,40 @@ char *site_text(const struct call *call)
 				g_strdup_printf("%08" PRIx32 ":%" PRIu32, call->site, call->nth);
 }
 
+/*
+ * The function that the driver's code calls, by its file, or NULL. The stack lacks that function
+ * if it has jumped on to another.
+ */
+static const char *linked_callee(const struct frame *caller)
+{
+	static GHashTable *by_map;
+	const struct text_map *map = text_map_of(caller->function->module->name);
+	g_autoptr(GArray) addresses = NULL;
+	const struct branches *branches;
+	const struct branch *branch;
+
+	if (!map || !strcmp(map->module, VMLINUX))
+		return NULL;
+	by_map = by_map ?: g_hash_table_new(NULL, NULL);
+	if (!g_hash_table_contains(by_map, map))
+		g_hash_table_insert(by_map, (void *)map, branches_read(map));
+	branches = g_hash_table_lookup(by_map, map);
+	addresses = addresses_of(map, caller);
+	if (!branches || addresses->len != 1)
+		return NULL;
+	branch = branch_ending_at(branches, g_array_index(addresses, uint64_t, 0));
+	/* Those of the architecture's own are thunks, for calls through a pointer. */
+	if (!branch || !branch->callee || g_regex_match_simple("^__(x86_|SCT__|fentry)", branch->callee, 0, 0))
+		return NULL;
+	return interned(branch->callee);
+}
+
 /* As near as we can get to the name in the driver's source. */
 char *callee_name(const struct call *call)
 {
-	const char *inlined = call->caller ? source_of(call->caller).callee : NULL;
-	char *name = source_name(inlined ?: call->callee ? call->callee->function->name : "a call");
+	const char *written =
+		call->caller ? source_of(call->caller).callee ?: linked_callee(call->caller) : NULL;
+	char *name = source_name(written ?: call->callee ? call->callee->function->name : "a call");
 
 	/* The compiler adds endings such as ".isra.0". */
 	name[strcspn(name, ".")] = '\0';
