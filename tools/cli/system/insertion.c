@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -134,12 +136,10 @@ bool module_insert(const struct driver *driver, const struct claim *claim, const
 	return !driver->path || insert_file(driver, claim, parameters, may_fail);
 }
 
+/* libkmod would cut the name at a dot. */
 static int remove_in_helper(const void *name)
 {
-	struct kmod_module *module;
-
-	return -(kmod_module_new_from_name(bare_context(), name, &module) ?:
-		 kmod_module_remove_module(module, 0));
+	return syscall(SYS_delete_module, name, O_NONBLOCK) ? errno : 0;
 }
 
 /* Return 0, an errno, HELPER_KILLED or HELPER_STUCK. EAGAIN means that it is in use. */
