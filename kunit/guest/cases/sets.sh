@@ -40,7 +40,7 @@ a_module_on_top_is_named() {
 a_module_that_pins_it_is_named() {
 	exits 2 leaks set-core.ko -- insmod set_plug.ko
 	said 'it is used by set_plug'
-	exits 0 unwatch set_core
+	said '^INCONCLUSIVE: set_core '
 	rmmod set_plug set_core
 }
 

@@ -119,7 +119,7 @@ static int finish_report(struct report *report, struct output *profile)
 		report_add_incidents(report, incidents);
 	incidents_shown = incidents;
 	/* A failed load is still reported if it leaks: many leaks are on init's error paths. */
-	if (report_status(report) == EXIT_ERROR && !options.json)
+	if (report_status(report) == EXIT_ERROR && report->outcome == LOAD_FAILED && !options.json)
 		return EXIT_ERROR;
 	return report_finish(report, profile);
 }
@@ -135,15 +135,6 @@ static int finish_paths(struct paths *paths, struct output *profile)
 	if (profile)
 		profile_write(profile, paths->whole.sites, true);
 	return paths_status(paths);
-}
-
-static void keep_results(const char *name)
-{
-	if (!may_clean_up())
-		return;
-	watch_keep_temporary();
-	complain("'sdepot report %s' shows the results so far, and 'sdepot unwatch %s' drops them",
-		 name, name);
 }
 
 int cmd_leaks(void)
@@ -166,8 +157,6 @@ int cmd_leaks(void)
 	trial_run(&subject, &first);
 	if (first.request)
 		paths = fail_each(&subject, &first);
-	else if (first.report.outcome == UNLOAD_FAILED && !subject.device)
-		keep_results(subject.name);
 	clean_up(profile);
 	complete(paths ? &paths->plain : &first.report, &subject);
 	return paths ? finish_paths(paths, profile) : finish_report(&first.report, profile);

@@ -148,18 +148,10 @@ void watch_remove_temporary(void)
 	temporary = NULL;
 }
 
-/* Likewise, but its results stay. */
-void watch_keep_temporary(void)
-{
-	if (temporary && may_clean_up())
-		watch_remove(temporary, false);
-	temporary = NULL;
-}
-
 static void refuse_old_results(const char *module)
 {
 	if (watch_named(module))
-		fail("%s has results from 'sdepot watch' or an earlier run; read them with 'sdepot report %s', and drop them with 'sdepot unwatch %s'",
+		fail("%s has results from 'sdepot watch'; read them with 'sdepot report %s', and drop them with 'sdepot unwatch %s'",
 		     module, module, module);
 }
 

@@ -18,6 +18,5 @@ void watch_prepare(const char *module);
 void watch_until_exit(const char *module);
 void watch_driver_until_exit(GStrv modules, const char *scope);
 void watch_remove_temporary(void);
-void watch_keep_temporary(void);
 
 #endif /* SYSTEM_WATCHES_H */
