@@ -53,6 +53,15 @@ def stats_are_json() -> None:
     assert answer("stats")["depots"] == [{"name": "watch.toy", "stats": one["stats"]}]
 
 
+def a_ledger_is_found_by_the_name_that_its_depot_took() -> None:
+    watch("")
+    for name, file in ("my_drv", "stats"), ("my_drv.ledger", "stats"), ("my_drv.ledger", "dump"):
+        (HERE / "copy" / name).mkdir(exist_ok=True)
+        (HERE / "copy" / name / file).write_text("version: 1\n")
+    assert [answer(command, "my-drv")["name"] for command in ("report", "stats")] == [
+        "my_drv.ledger", "my_drv"]
+
+
 def what_cannot_be_honoured_is_refused() -> None:
     watch(LEAK)
     for argv in ["-o x.sarif", "-o x.XML", "-o x.json.gz", "-o x.folded.gz", "--format junit",
@@ -112,4 +121,5 @@ def an_inconclusive_verdict_says_why_and_what_to_do() -> None:
 
 run_here(every_error_is_json, a_signal_is_json_too, stats_are_json, what_cannot_be_honoured_is_refused,
          a_copy_is_only_read, no_file_takes_the_place_of_a_closed_one, nohup_is_obeyed,
+         a_ledger_is_found_by_the_name_that_its_depot_took,
          many_suppressions_take_little_work, an_inconclusive_verdict_says_why_and_what_to_do)

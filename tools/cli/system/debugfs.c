@@ -115,6 +115,7 @@ char *depot_find(const char *typed, const char *file)
 	g_autoptr(GPtrArray) all = depots_with(file);
 	g_autoptr(GPtrArray) alike = g_ptr_array_new();
 	g_autofree char *name = g_strstrip(g_strdup(typed ?: ""));
+	g_autofree char *ledger = g_strconcat(name, ".ledger", NULL);
 	const char *kind = !strcmp(file, "dump") ? "watched module or ledger" :
 			   !strcmp(file, "verdict") ? "watched module" : "depot";
 	char *watch;
@@ -125,6 +126,10 @@ char *depot_find(const char *typed, const char *file)
 		if (!typed || same_name(all->pdata[i], name))
 			g_ptr_array_add(alike, all->pdata[i]);
 	}
+	/* That is what a ledger is called if a plain depot has its name. */
+	for (unsigned int i = 0; i < all->len && !alike->len; i++)
+		if (same_name(all->pdata[i], ledger))
+			g_ptr_array_add(alike, all->pdata[i]);
 	if (alike->len == 1)
 		return g_strdup(alike->pdata[0]);
 	if (alike->len)
