@@ -22,9 +22,9 @@ ask_kmemleak() {
 
 # A mutant can leave sdepot asleep in the kernel, where no signal ends it. That is status 124.
 status_of() {
-	local patience=80
+	local patience=60
 	[ ! -e $KMEMLEAK ] || patience=300
-	{ sh "$1" >/tmp/report && echo 0 || echo $?; } >/tmp/status &
+	{ sh -e "$1" >/tmp/report && echo 0 || echo $?; } >/tmp/status &
 	read -r -t $patience ended <>/tmp/status || ended=124
 	echo "$ended"
 }
@@ -33,7 +33,7 @@ status_of() {
 one_run() {
 	local status reached
 	echo "# running $(cat "$1/title")"
-	sh -e "$1/setup"
+	[ "$(status_of "$1/setup")" = 0 ]
 	dmesg -c >/dev/null
 	status=$(status_of "$1/run")
 	reached=$(dmesg | sed -n 's/.*the mutation \([0-9]*\) ran$/\1/p' | xargs)
@@ -42,6 +42,8 @@ one_run() {
 	# This returns once the port has drained.
 	stty raw <&3
 	[ "$status" -le 1 ] && [ ! -e "$1/harms" ] || exit 0
+	# The removal of that device would never end.
+	if grep -q '"kind": "netdev"' /tmp/report; then exit 0; fi
 	# kmemleak could report more of this mutant's leaks during the next run.
 	[ -z "$reached" ] || [ ! -e $KMEMLEAK ] || exit 0
 }

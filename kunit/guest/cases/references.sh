@@ -78,8 +78,7 @@ an_inline_dev_hold() {
 
 a_pin_is_named_until_it_is_put() {
 	start debtor
-	load debtor
-	param debtor pin now
+	load debtor pins_early=1
 	fails_with 'unload' rmmod debtor
 	param sdepot_watch scan debtor:pins
 	judged debtor leaks
@@ -106,6 +105,16 @@ left() {
 	local rest="holder=${3-[^ ]+} callback=$2"
 	said "evidence=registered by=driver kind=$1 object=symbol:lodger_static\\[lodger\\] $rest"
 	said "evidence=registered by=driver kind=$1 under=[0-9]+ object=slab:[^ ]+ $rest"
+}
+
+# squat MENDED VERDICT
+squat() {
+	start squatter
+	load squatter mended="$1"
+	rmmod squatter
+	param lender forget all
+	judged squatter "$2"
+	[ "$1" = 1 ] || said 'kind=list_node object=symbol:squatter_tenancy.* holder=symbol:lender_tenancy'
 }
 
 two_holders_are_counted_apart() {
@@ -195,6 +204,8 @@ check left work symbol:lodger_work
 check left work symbol:lodger_delayed
 check left notifier symbol:lodger_notified 'symbol:lender\[lender\]'
 check left list_node none 'symbol:lender\[lender\]'
+check squat 1 clean
+check squat 0 leaks
 
 check two_holders_are_counted_apart
 check a_second_put_is_logged

@@ -160,11 +160,7 @@ static int hold_task(const char *unused, const struct kernel_param *kp)
 }
 module_param_call(hold_task, hold_task, NULL, NULL, 0200);
 
-static noinline int debtor_pin(const char *unused, const struct kernel_param *kp)
-{
-	return try_module_get(THIS_MODULE) ? 0 : -ENODEV;
-}
-module_param_call(pin, debtor_pin, NULL, NULL, 0200);
+TAKER(pin, __module_get(THIS_MODULE))
 
 static int unpin(const char *unused, const struct kernel_param *kp)
 {
@@ -183,8 +179,13 @@ static int debtor_probe(struct platform_device *device)
 
 static struct platform_driver driver = { .probe = debtor_probe, .driver.name = "debtor" };
 
+static bool pins_early;
+module_param(pins_early, bool, 0);
+
 static int __init debtor_init(void)
 {
+	if (pins_early)
+		debtor_pin();
 	return platform_driver_register(&driver);
 }
 module_init(debtor_init);

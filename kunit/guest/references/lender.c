@@ -16,7 +16,10 @@
 #define NO_SHMEM_FLAGS 0
 #endif
 
+static struct tenancy lender_tenancy = { .owner = THIS_MODULE };
+
 struct lender lender = {
+	.tenancies = &lender_tenancy,
 	.module = THIS_MODULE,
 	.ids = IDA_INIT(lender.ids),
 	.list = LIST_HEAD_INIT(lender.list),
@@ -100,6 +103,7 @@ static int forget_all(const char *unused, const struct kernel_param *kp)
 {
 	RAW_INIT_NOTIFIER_HEAD(&lender.chain);
 	INIT_LIST_HEAD(&lender.list);
+	lender_tenancy.next = NULL;
 	return 0;
 }
 module_param_call(forget, forget_all, NULL, NULL, 0200);

@@ -11,6 +11,11 @@
 
 enum lent_device { FOR_GET, FOR_FIND, FOR_GETTER, FOR_POWER, FOR_PASSING, FOR_KEEPING, FOR_PROBE, NR_LENT };
 
+struct tenancy {
+	struct module *owner;
+	struct tenancy *next;
+};
+
 struct lender {
 	struct device *devices[NR_LENT];	/* platform devices: lent.N, and then debtor */
 	struct module *module;
@@ -19,6 +24,7 @@ struct lender {
 	struct ida ids;
 	struct raw_notifier_head chain;
 	struct list_head list;
+	struct tenancy *tenancies;		/* the first is the lender's own */
 	struct workqueue_struct *stuck;		/* it never gets to any work */
 };
 

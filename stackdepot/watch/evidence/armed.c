@@ -40,7 +40,7 @@ static unsigned long wheel_for(u32 flags)
 	lockdep_assert_held(&watch_lock);
 	timer_setup(&sample, sample_expired, flags & (TIMER_DEFERRABLE | TIMER_PINNED));
 	mod_timer(&sample, jiffies + 24 * 3600UL * HZ);
-	wheel = (unsigned long)data_race(sample.entry.pprev) - bucket_offset(data_race(sample.flags));
+	wheel = (unsigned long)READ_ONCE(sample.entry.pprev) - bucket_offset(READ_ONCE(sample.flags));
 	timer_delete_sync(&sample);
 	return wheel;
 }

@@ -11,6 +11,7 @@
 #include "../live.h"
 #include "../peek.h"
 #include "armed.h"
+#include "chained.h"
 #include "leftovers.h"
 #include "linked.h"
 #include "rules.h"
@@ -129,6 +130,16 @@ static void find_nodes(struct search *search)
 	}
 }
 
+static void find_link(struct search *search)
+{
+	unsigned long link = chained_into(search->member);
+
+	if (!link)
+		return;
+	report(search, "list_node", peek_word(link), 0, link);
+	search->is_dangerous = true;
+}
+
 static void check_notifier(struct search *search, unsigned long block, unsigned long head)
 {
 	unsigned long callback = peek_word(block + offsetof(struct notifier_block, notifier_call));
@@ -193,6 +204,9 @@ void leftovers_find(struct member *member)
 		find_armed(search);
 		find_nodes(search);
 	}
+	/* This could find one of those again. */
+	if (!search->is_dangerous)
+		find_link(search);
 	if (search->is_dangerous) {
 		pr_crit("%s is about to be freed, and the kernel may then crash\n", member->name);
 		msleep(TIME_TO_TELL_MS);

@@ -205,8 +205,11 @@ static bool puts_drivers_reference(struct counted *counted, unsigned long object
 {
 	long count = count_of(counted->kind, object);
 
-	if (by == BY_DRIVER_ITSELF || counted->is_pin)
+	if (by == BY_DRIVER_ITSELF)
 		return true;
+	/* A module counts from 1. The loader's own reference, which it puts after the init, is not seen. */
+	if (counted->is_pin)
+		return count <= 1 + counted_taken(counted);
 	/* Nobody else has a reference to put, but those that the object had at rest. */
 	if (count != NO_COUNT)
 		return by == BENEATH_DRIVER && count <= counted->baseline + counted_taken(counted);
@@ -293,7 +296,7 @@ bool counted_read(struct watch *watch, unsigned int slot, struct counted *copy)
 {
 	struct references *all = watch->references;
 
-	if (!data_race(all->slots[slot].kind))
+	if (!READ_ONCE(all->slots[slot].kind))
 		return false;
 	raw_spin_lock_irq(&all->lock);
 	*copy = all->slots[slot];

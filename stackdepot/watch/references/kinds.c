@@ -83,8 +83,7 @@ static void name_of_netdev(unsigned long object, char name[OBJECT_NAME_LEN])
 
 static KIND(device, .count = count_device, .name_of = name_of_device);
 KIND(module, .count = count_module, .name_of = name_of_module);
-KIND(netdev, .count = count_netdev, .name_of = name_of_netdev, .has_inline_get = true,
-     .has_inline_put = true);
+KIND(netdev, .count = count_netdev, .name_of = name_of_netdev, .has_inline_get = true, .has_inline_put = true);
 static KIND(file, .count = count_file);
 static KIND(dma_buf, .count = count_file);
 static KIND(path, .count = count_dentry);
@@ -143,7 +142,7 @@ OBJECT(range_if_true, (u8)result ? MAPPING(ARG(1, struct dma_iova_state)->addr) 
 OBJECT(range, MAPPING(ARG(1, struct dma_iova_state)->addr))
 #endif
 #ifdef CONFIG_MMU_NOTIFIER
-OBJECT(if_last_user, data_race(ARG(0, struct mmu_notifier)->users) == 1 ? args[0] : 0)
+OBJECT(if_last_user, READ_ONCE(ARG(0, struct mmu_notifier)->users) == 1 ? args[0] : 0)
 OBJECT(of_rcu_head, container_of(ARG(0, struct rcu_head), struct mmu_notifier, rcu))
 #endif
 
