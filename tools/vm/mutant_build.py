@@ -5,7 +5,7 @@ import hashlib
 import itertools
 import shutil
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import build
@@ -33,6 +33,7 @@ class Mutant:
     options: tuple[str, ...] = ()
     beyond: str = ""
     harms: bool = False
+    needless: dict[str, str] = field(default_factory=dict)
 
     @property
     def module(self) -> str:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """
 Mutants by lot. A run of each unchanged driver shows which of its releases run, and the draw is
-among those. Each is taken to leave something behind, so the share that is found is a lower bound.
+among those. Each is taken to leave something behind, unless the table says that it is needless.
 """
 
 import itertools
@@ -44,7 +44,8 @@ def sum_up(unchanged: list[Run], mutants: list[Run], seed: int) -> None:
     for run in sorted(mutants, key=lambda run: run.title):
         print(f"{run.title:72}{outcome(run)}")
     outcomes = [outcome(run) for run in mutants]
-    print(f"\nSeed {seed} drew {len(mutants)} mutants in {len({run.mutant.module for run in mutants})} drivers:",
+    drivers = {run.mutant.module for run in mutants}
+    print(f"\nSeed {seed} drew {len(mutants)} mutants in {len(drivers)} drivers:",
           ", ".join(f"{outcomes.count(word)} {word}" for word in sorted(set(outcomes))) + ".")
     print(f"{sum(run.result.found for run in unchanged)} of {len(unchanged)} unchanged drivers were blamed.")
 
@@ -59,7 +60,8 @@ def run(kernel: Kernel, drivers: list[Mutant], seed: int, count: int) -> bool:
     for plain in unchanged:
         if plain.result.status == 0:
             choices[plain] = [switch for switch in builds[plain.mutant][1]
-                              if switch.number in plain.result.reached]
+                              if switch.number in plain.result.reached
+                              and switch.callee not in plain.mutant.needless]
         else:
             print(f"  {plain.title}: {plain.result.word}")
     rounds = draw(choices, seed, count)

@@ -154,7 +154,8 @@ def boot(kernel: Kernel, runs: list[Run]) -> int:
         run.result = parse_result(line, reports / re.sub(r"\W+", "-", run.title))
     said = console.split("# running ")[1:]
     for run, text in zip(runs, said):
-        run.result.logged = bool(re.search(rf"{run.mutant.module.replace('-', '_')} left a \w+ registered", text))
+        name = run.mutant.module.replace("-", "_")
+        run.result.logged = bool(re.search(rf"{name} left a \w+ registered", text))
     # A run that went wrong may have suffered from an earlier one. It comes first in the next guest.
     last = runs[max(len(said), 1) - 1]
     is_done = last.result.status == 0 or last.result.found

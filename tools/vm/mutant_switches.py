@@ -8,7 +8,7 @@ from mutant_build import Mutant, Variant, sources_of
 
 # A statement on one line that calls a function whose name says that it gives something back.
 CALL = re.compile(r"(\t+)(\w+)\((.*)\);")
-GIVES_BACK = re.compile(r"(^|_)(k?v?free|put|[fdi]put|brelse|release|destroy|unregister|deregister|remove)(_|$)")
+GIVES_BACK = re.compile(r"(^|_)(k?v?free|[fdi]?put|brelse|release|destroy|(un|de)register|remove)(_|$)")
 # These only sound like it.
 KEEPS_NOTHING = re.compile(r"^(skb|nla|seq)_put|^put_(unaligned|user|cpu)|^(mutex|spin|lock|smp)_|wait_queue")
 PLAIN_ARGUMENT = re.compile(r"\w(\w|->|[.\[\]])*")

@@ -25,6 +25,7 @@ status_of() {
 	local patience=60
 	[ ! -e $KMEMLEAK ] || patience=300
 	{ sh -e "$1" >/tmp/report && echo 0 || echo $?; } >/tmp/status &
+	# shellcheck disable=SC3045 # BusyBox has it.
 	read -r -t $patience ended <>/tmp/status || ended=124
 	echo "$ended"
 }
