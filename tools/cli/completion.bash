@@ -12,8 +12,8 @@ _sdepot_words() {
 	case $COMP_CWORD:$3:$2 in
 	1:*) "$1" --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\).*/\1/p' ;;
 	*:--format:*) echo pprof folded ;;
-	*:-m:* | *:--module:*) _sdepot_modules ;;
-	*:-[opdn]:* | *:--output:* | *:--suppress:* | *:--ko:* | *:*:*/*) ;;
+	*:-m:* | *:--module:* | *:--with:*) _sdepot_modules ;;
+	*:-[opdn]:* | *:--output:* | *:--suppress:* | *:--ko:* | *:--journal:* | *:--device:* | *:*:*/*) ;;
 	*:*:-*) "$1" "$command" --help | grep -o -- ' --[a-z][a-z-]*' ;;
 	*)
 		case $command in

@@ -23,7 +23,8 @@ output("strip", "--strip-debug", KO, "-o", BARE)
 output("strip", "--strip-unneeded", KO, "-o", STRIPPED)
 output("zstd", "-q", BARE)
 output("xz", "-k", BARE)
-PACKED = [Path(f"{BARE}.{ending}") for ending in ("zst", "xz")]
+output("gzip", "-k", BARE)
+PACKED = [Path(f"{BARE}.{ending}") for ending in ("zst", "xz", "gz")]
 BUILD_ID = re.findall(r"Build ID: (\w+)", output("readelf", "-n", KO))[0]
 OUTER = frame(KO, "outer", "__kmalloc_noprof")
 CHAIN = [(name, line(name)) for name in ("inner", "middle", "outer")]

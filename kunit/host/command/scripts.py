@@ -25,6 +25,7 @@ def every_error_is_json() -> None:
         (("nonsense",), "not a command"), (("report", "--nonsense"), "Unknown option"),
         (("report", "nobody"), "is called 'nobody'"), (("report", "--suppress=absent"), "cannot read absent"),
         (("report", "-o", "absent/x"), "cannot write"), (("stats", 'a"\n\udcff'), "no depot"),
+        (("report", "-o", "/dev/full"), "No space"),
         (("show", "watch.toy"), "usage"), (("top",), "Unknown option --json"), (("leaks", "toy"), "copy"),
     ]:
         done = run(*argv, "--json")

@@ -10,12 +10,13 @@
 /* Print @report, save its sites in @profile unless that is NULL, and return the exit status. */
 int report_finish(const struct report *report, struct output *profile)
 {
-	if (options.json)
-		report_print_json(report);
-	else
+	if (!options.json)
 		report_print(report);
 	if (profile)
 		profile_write(profile, report->sites, true);
+	/* It comes last, since it has to tell of any error in saving. */
+	if (options.json)
+		report_print_json(report);
 	return report_status(report);
 }
 

@@ -49,9 +49,12 @@ static enum verdict read_verdict(const char *depot)
 	g_autofree char *path = depot_file(depot, "verdict");
 	int verdict;
 
-	progress("waiting for the verdict...");
+	/* A round with a failing call has a line of progress of its own. */
+	if (!failures_are_expected())
+		progress("waiting for the verdict...");
 	verdict = run_in_helper(read_verdict_in_helper, path);
-	progress("%s", "");
+	if (!failures_are_expected())
+		progress("%s", "");
 	stop_if_signalled();
 	return verdict < 0 ? NR_VERDICTS : verdict;
 }

@@ -133,7 +133,7 @@ static void file_under_rarest_gram(struct index *index, struct suppression *supp
 	GPtrArray *list;
 
 	for (const char *at = suppression->glob; *at && least; at++) {
-		if (strcspn(at, "*?") < GRAM)
+		if (strnlen(at, GRAM) < GRAM || memchr(at, '*', GRAM) || memchr(at, '?', GRAM))
 			continue;
 		list = g_hash_table_lookup(index->by_gram, gram_at(at));
 		if (!list || list->len < least) {
