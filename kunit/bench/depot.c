@@ -11,6 +11,9 @@
 
 static unsigned int rounds = 15;
 module_param(rounds, uint, 0);
+/* A boot of its own, since the kernel's depot would still hold the other corpora. */
+static bool other;
+module_param(other, bool, 0);
 static unsigned int many;
 module_param(many, uint, 0);
 
@@ -195,8 +198,11 @@ static int __init bench_init(void)
 {
 	/* UML gets a page from its host when it first touches it. Charge that to neither. */
 	vfree(vzalloc(SZ_256M));
-	wrong = stack_depot_init() || with_corpus("alloc", on_alloc) ||
-		with_corpus("calls", on_calls) || with_corpus("other", on_other);
+	if (other)
+		wrong = stack_depot_init() || with_corpus("other", on_other);
+	else
+		wrong = stack_depot_init() || with_corpus("alloc", on_alloc) ||
+			with_corpus("calls", on_calls);
 	as_it_grows();
 	sdepot_destroy(depot);
 	return wrong ? -EIO : 0;

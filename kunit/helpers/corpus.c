@@ -8,7 +8,7 @@
 
 #define MAX_TEXT	(32 << 20)
 #define MAX_LINES	250000
-#define MAX_WORDS	1000000
+#define MAX_WORDS	1100000
 
 static int each_line(struct corpus *corpus, const char *name, const char *suffix,
 		     int (*parse)(struct corpus *corpus, char *line))

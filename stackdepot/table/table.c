@@ -95,9 +95,9 @@ sdepot_id_t sdepot_table_search(struct sdepot_table *table, const struct sdepot_
 	return 0;
 }
 
-/* Store a stack in a slot that leads to @next but is on no chain, or return 0. Needs no lock. */
+/* Store a stack in a slot that is on no chain yet, or return 0. It will follow link @before. */
 static __always_inline sdepot_id_t add(struct sdepot_table *table, struct sdepot_partition *p,
-				       const struct sdepot_key *key, u32 next)
+				       const struct sdepot_key *key, const u32 *before)
 {
 	struct sdepot_free_list *list = sdepot_free_list(p);
 	u32 place, seq;
@@ -112,7 +112,8 @@ static __always_inline sdepot_id_t add(struct sdepot_table *table, struct sdepot
 	seq = place ? sdepot_partition_take(p, list) : 0;
 	if (!seq)
 		return 0;
-	WRITE_ONCE(*sdepot_link(p, seq), (sdepot_tag(table, key->hash) & ~table->seq_mask) | next);
+	WRITE_ONCE(*sdepot_link(p, seq),
+		   (sdepot_tag(table, key->hash) & ~table->seq_mask) | (*before & table->seq_mask));
 	return sdepot_ids_issue(&table->ids, sdepot_partition_slot(p, seq),
 				sdepot_slot_number(&table->ids, p, seq), place, key->counted);
 }
@@ -125,7 +126,7 @@ static noinline sdepot_id_t add_duplicate(struct sdepot_table *table, struct sde
 
 	if (id)
 		return id;
-	id = add(table, p, key, 0);
+	id = add(table, p, key, &(u32){ 0 });
 	if (id)
 		atomic_long_inc(&table->duplicates);
 	return id;
@@ -148,9 +149,11 @@ sdepot_id_t sdepot_table_insert(struct sdepot_table *table, const struct sdepot_
 		/* Second in the chain: the stacks that came first are hit the most. */
 		u32 *before = first ? sdepot_link(p, first) : &head;
 
+		/* Another CPU may have that cache line. Fetch it while the record is written. */
+		prefetchw(before);
 		id = bit & ~head ? 0 : sdepot_table_search(table, key);
 		if (likely(!id)) {
-			id = add(table, p, key, *before & table->seq_mask);
+			id = add(table, p, key, before);
 			if (likely(id)) {
 				relink(table, before, sdepot_seq(&table->ids, id));
 				head |= bit;
@@ -213,8 +216,8 @@ static void split(struct sdepot_table *table, struct sdepot_partition *p)
 	u32 head[2] = {}, *tail[2] = { &head[0], &head[1] }, *link, seq;
 
 	/* Cache misses on links are much of a split's time, so prefetch for a later split. */
-	seq = sdepot_bucket_head(sdepot_bucket(p, (new + 4) & (bit - 1))) & table->seq_mask;
-	prefetch(sdepot_link(p, seq));
+	seq = sdepot_bucket_head(sdepot_bucket(p, (new + 8) & (bit - 1))) & table->seq_mask;
+	prefetchw(sdepot_link(p, seq));
 
 	if (!sdepot_bucket_trylock(old))
 		return;

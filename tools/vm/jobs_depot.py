@@ -51,6 +51,8 @@ JOBS = [
       for k in ("arm64", "i386", "newest")),
 
     Job("bench-time", "bench", Guest("uml", "bench-depot.sh ns", BENCH, memory=2048), tests=False),
+    Job("bench-time-other", "bench", Guest("uml", "bench-depot.sh ns other=1", BENCH, memory=2048),
+        tests=False),
     Job("bench-instructions", "bench",
         Guest("6.12", "bench-depot.sh instructions rounds=1 many=10000000", BENCH, memory=2048,
               icount=True), tests=False),

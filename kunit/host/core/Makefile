@@ -33,7 +33,7 @@ $(OUT)/asan: FLAGS := race.c $(CHECKED)
 $(OUT)/map-tsan: FLAGS := map_race.c -fsanitize=thread
 $(OUT)/map-asan: FLAGS := map_race.c $(CHECKED)
 $(OUT)/fuzz: FLAGS := fuzz.c $(CHECKED) -fsanitize=fuzzer -fno-sanitize-coverage=trace-cmp
-$(OUT)/scaling: FLAGS := scaling.c
+$(OUT)/scaling: FLAGS := scaling.c $(if $(filter x86_64,$(shell uname -m)),-mprfchw)
 
 $(OUT)/%: $(CORE) $(HEADERS) $(wildcard *.c) Makefile
 	mkdir -p $(sort $(dir $(STUBS)))

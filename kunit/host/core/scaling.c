@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Saves a second with one thread and with two. The best of seven rounds counts. */
+/* Saves a second with one thread and with two. The best of 21 rounds counts. */
 #include <malloc.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "../../helpers/stacks.h"
 
-#define SAVES 400000
+#define SAVES 400000	/* in all, so that the depot ends the same size with either */
 
 static struct sdepot *depot;
+static long nr_threads;
 static u32 distinct;	/* stacks that all threads hit, or 0 for new ones */
 
 static void *saver(void *arg)
 {
-	for (u32 n = 0; n < SAVES; n++)
-		assert(save_stack(depot, nth_stack(distinct ? n % distinct : n * 2 + (long)arg),
-				  GFP_KERNEL));
+	u32 share = SAVES / nr_threads, first = (long)arg * share;
+
+	for (u32 n = first; n < first + share; n++)
+		assert(save_stack(depot, nth_stack(distinct ? n % distinct : n), GFP_KERNEL));
 	return NULL;
 }
 
@@ -27,12 +29,13 @@ static double now(void)
 	return time.tv_sec + time.tv_nsec / 1e9;
 }
 
-static double rate(long nr_threads)
+static double rate(long threads_wanted)
 {
 	pthread_t threads[2];
 	double best = 0;
 
-	for (int round = 0; round < 7; round++) {
+	nr_threads = threads_wanted;
+	for (int round = 0; round < 21; round++) {
 		double start;
 
 		depot = sdepot_alloc(SDEPOT_DEFAULT_BYTES);
@@ -41,7 +44,7 @@ static double rate(long nr_threads)
 			pthread_create(&threads[i], NULL, saver, (void *)i);
 		for (long i = 0; i < nr_threads; i++)
 			pthread_join(threads[i], NULL);
-		best = max(best, nr_threads * SAVES / (now() - start) / 1e6);
+		best = max(best, SAVES / (now() - start) / 1e6);
 		sdepot_free(depot);
 	}
 	return best;
