@@ -79,7 +79,14 @@ a_process_is_named_and_no_leak() {
 	said "until the process sleep \\(pid $(cat /tmp/holder)\\) closes"
 }
 
+# What sdepot itself loads for a driver is gone by the verdict, and would hold nothing.
+with_landlord() {
+	load landlord
+	trap 'rmmod landlord' EXIT
+}
+
 what_a_subsystem_keeps_is_no_leak() {
+	with_landlord
 	exits 0 leaks tenant.ko mended=1 -- sh -c "$SHARE_IDS"
 	said_after 1 ' 512 +1  cached slab +tenant_init' 'held by the variable landlord_table \[landlord\]'
 	said ' 800 +4  cached slab +tenant_use_pool'
@@ -87,6 +94,7 @@ what_a_subsystem_keeps_is_no_leak() {
 }
 
 what_is_held_names_its_holder() {
+	with_landlord
 	exits 1 leaks --repeat 2 tenant.ko
 	said '^#[0-9]+ 8 bytes in 1 allocation, held by the variable landlord_lease \[landlord\]$'
 	said '^#[0-9]+ 90 bytes in 1 allocation, held by an object of kmalloc-'
