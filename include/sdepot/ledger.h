@@ -13,7 +13,7 @@ struct sdepot_tracker;
 /**
  * typedef sdepot_ref_t - Names one holder of a reference in a ledger. 0 is none.
  */
-typedef unsigned long sdepot_ref_t;
+typedef ulong sdepot_ref_t;
 
 /**
  * struct sdepot_ledger_config - How to make a ledger. A field of 0 takes its default.

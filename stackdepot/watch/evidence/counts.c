@@ -83,7 +83,8 @@ static void add_finding(struct watch *watch, struct findings *findings, const st
 static void judge_unseen(struct watch *watch, struct scan *scan, struct findings *findings,
 			 const struct counted *counted, unsigned long key)
 {
-	unsigned long frame = sdepot_tag_frame((union stack_tag){ .allocator = HANDLE }.value, false);
+	const union stack_tag tag = { .allocator = HANDLE };
+	unsigned long frame = sdepot_tag_frame(tag.value, false);
 
 	if (!counted->kind->has_inline_get || findings->still_loaded || watch->loads < 2 ||
 	    rise_of(scan, counted) < watch->loads) {
