@@ -29,7 +29,7 @@ questions() {
 	ask NEVER 'no_such_name;'
 }
 
-said=$(questions | LC_ALL=C "$@" -I"$src" -fsyntax-only -x c - 2>&1 || true)
+said=$(questions | LC_ALL=C "$@" -DSDEPOT_ASKING -I"$src" -fsyntax-only -x c - 2>&1 || true)
 
 yes() {
 	case $said in *"<$1>"*) false ;; esac

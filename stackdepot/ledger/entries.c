@@ -105,7 +105,8 @@ static void add_entry(struct sdepot_ledger *ledger, unsigned long key, size_t si
 	add_new_entry(ledger, key, size, id, frames, nr, gfp);
 }
 
-static sdepot_mirror_fn __rcu mirror;
+/* It is called only under rcu_read_lock_sched(). */
+static sdepot_mirror_fn mirror;
 
 /**
  * sdepot_set_mirror() - Be told of what drivers record in their own ledgers, and release.
@@ -115,7 +116,7 @@ static sdepot_mirror_fn __rcu mirror;
  */
 void sdepot_set_mirror(sdepot_mirror_fn fn)
 {
-	rcu_assign_pointer(mirror, fn);
+	WRITE_ONCE(mirror, fn);
 	if (!fn)
 		synchronize_rcu_expedited();
 }
@@ -126,10 +127,10 @@ static __always_inline void tell_mirror(const struct sdepot_ledger *ledger, unsi
 {
 	sdepot_mirror_fn fn;
 
-	if (likely(!rcu_access_pointer(mirror)))
+	if (likely(!READ_ONCE(mirror)))
 		return;
 	rcu_read_lock_sched_notrace();
-	fn = rcu_dereference_sched(mirror);
+	fn = READ_ONCE(mirror);
 	if (fn)
 		fn(ledger, key, size, added);
 	rcu_read_unlock_sched_notrace();

@@ -23,7 +23,16 @@
 #include <net/xdp.h>
 #include <trace/events/skb.h>
 
+/* sparse does not know __has_include(), so only features.sh uses it. */
+#ifndef SDEPOT_ASKING
+#include "../features.h"
+#else
 #if __has_include(<net/page_pool/helpers.h>)
+#define SDEPOT_HAS_PAGE_POOL_FOLDER 1
+#endif
+#endif
+
+#ifdef SDEPOT_HAS_PAGE_POOL_FOLDER
 #include <net/page_pool/helpers.h>
 #else
 #include <net/page_pool.h>
