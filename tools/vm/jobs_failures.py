@@ -15,6 +15,20 @@ OPTIONS = ("a_leak_that_needs_no_failure_is_not_blamed_on_one one_site_can_be_re
 DEVICES = ("a_device_is_judged_beside_another it_is_bound_again_after_ctrl_c bad_devices_are_refused "
            "a_built_in_driver_is_judged disks_in_use_are_refused")
 
+# For survey.sh, a line to a guest. A ! marks a driver that does leak in 6.12.
+MODULES = (
+    "dummy ifb eql veth tun vcan nlmon vsockmon macvlan geneve slip softdog sch_htb tcp_bbr zram!",
+    "minix msdos autofs4 binfmt_misc uinput uhid ledtrig_netdev cpuid msr mtdram i2c_stub vhost_net brd loop nbd",
+)
+# Each driver, with QEMU's device for it and that device's name in the guest.
+HARDWARE = {
+    "virtio_rng": ("virtio-rng-pci", "virtio0"), "virtio_input": ("virtio-keyboard-pci", "virtio1"),
+    "virtio_balloon": ("virtio-balloon-pci", "virtio2"), "i6300esb": ("i6300esb", ""),
+    "ne2k_pci": ("ne2k_pci,romfile=", ""), "8139cp": ("rtl8139,romfile=", ""),
+    "pcnet32": ("pcnet,romfile=", ""), "e100": ("i82559er,romfile=", ""),
+    "e1000": ("e1000,romfile=", ""), "tulip": ("tulip", ""),
+}
+
 
 def paths(kernel: str, checks: str) -> Guest:
     return Guest(kernel, f"paths.sh {checks}", FALLIBLE, ("zram",), hardware=EDU, tool=True)
@@ -26,10 +40,25 @@ def devices(kernel: str) -> Guest:
                  hardware=f"{EDU} -device edu,addr=0x11", tool=True)
 
 
+def stock_modules(names: str) -> Guest:
+    return Guest("6.12", f"survey.sh {names}", (), tuple(names.replace("!", "").split()), tool=True)
+
+
+def hardware() -> Guest:
+    rows = list(enumerate(HARDWARE.items(), 0x10))
+    words = [f"{driver}@{name or f'0000:00:{slot:x}.0'}" for slot, (driver, (_, name)) in rows]
+    options = [f"-device {device},addr={slot:#x}" for slot, (_, (device, _)) in rows]
+    return Guest("6.12", "survey.sh " + " ".join(words), (), ("virtio_pci", *HARDWARE),
+                 hardware=" ".join(options), tool=True)
+
+
 JOBS = [
     *(Job(f"paths-{k}", group(k, ("6.12",)), paths(k, FIRST)) for k in STOCK),
     *(Job(f"paths-planted-{k}", "slow", paths(k, PLANTED)) for k in (*MAIN, "6.1")),
     *(Job(f"paths-options-{k}", "slow", paths(k, OPTIONS)) for k in MAIN),
     *(Job(f"devices-{k}", "slow", devices(k), ("dmsetup",)) for k in MAIN),
     *(Job(f"sets-{k}", "slow", Guest(k, "sets.sh", FALLIBLE, tool=True)) for k in MAIN),
+    *(Job(f"survey-modules-{n}", "slow", stock_modules(names), timeout=1800)
+      for n, names in enumerate(MODULES, 1)),
+    Job("survey-hardware", "slow", hardware(), timeout=1800),
 ]

@@ -63,7 +63,9 @@ disks_in_use_are_refused() {
 	refused_since 'sda1 is a part of dm-0, and dm-0 is mounted on /tmp/disk'
 	umount /tmp/disk
 	/host/sbin/dmsetup --noudevsync remove top
-	exits 0 leaks --device /sys/class/block/sda
+	# sd_remove() takes a runtime PM reference, and never puts it.
+	exits '0 1' leaks --device /sys/class/block/sda
+	said ': sd_mod leaked '
 	soon test -e /sys/class/block/sda1
 }
 

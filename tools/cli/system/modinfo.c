@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -270,12 +271,16 @@ static void add_names(GStrvBuilder *names, struct kmod_list *modules)
 		g_strv_builder_add(names, kmod_module_get_name(kmod_module_get_module(entry)));
 }
 
-/* depmod has not seen a file that is not installed, so its own "softdep" fields are read too. */
-static void add_declared(GStrvBuilder *names, const char *field, bool after)
+/* @line is as "pre: A B post: C". A name that is not installed may still be a file beside ours. */
+static void add_declared(GStrvBuilder *names, const char *line, bool after)
 {
-	g_auto(GStrv) words = g_strsplit_set(field, " \t", 0);
+	g_autoptr(GString) spaced = g_string_new(line);
+	g_auto(GStrv) words = NULL;
 	bool wanted = false;
 
+	/* libkmod leaves this space out. */
+	g_string_replace(spaced, "post:", " post:", 0);
+	words = g_strsplit_set(spaced->str, " \t", 0);
 	for (char **word = words; *word; word++) {
 		struct kmod_list *found = NULL;
 
@@ -293,11 +298,15 @@ static void add_declared(GStrvBuilder *names, const char *field, bool after)
 /* The names of the modules that modprobe would load before @driver, or @after it, if it can. */
 GStrv soft_dependencies(const struct driver *driver, bool after)
 {
-	struct kmod_list *lists[2] = {}, *all = NULL, *entry;
+	struct kmod_config_iter *lines = kmod_config_get_softdeps(kmod());
 	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+	struct kmod_list *all = NULL, *entry;
 
-	kmod_module_get_softdeps(module_configured(driver->name), &lists[0], &lists[1]);
-	add_names(names, lists[after]);
+	while (kmod_config_iter_next(lines))
+		if (!fnmatch(kmod_config_iter_get_key(lines), driver->name, 0))
+			add_declared(names, kmod_config_iter_get_value(lines), after);
+	kmod_config_iter_free_iter(lines);
+	/* depmod has not seen a file that is not installed. */
 	if (driver->is_file)
 		kmod_module_get_info(driver->module, &all);
 	kmod_list_foreach(entry, all)
