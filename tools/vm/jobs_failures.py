@@ -15,10 +15,12 @@ OPTIONS = ("a_leak_that_needs_no_failure_is_not_blamed_on_one one_site_can_be_re
 DEVICES = ("a_device_is_judged_beside_another it_is_bound_again_after_ctrl_c bad_devices_are_refused "
            "a_built_in_driver_is_judged disks_in_use_are_refused")
 
-# For survey.sh, a line to a guest. A ! marks a driver that does leak in 6.12.
+# For survey.sh, a line to a guest. A ! marks a driver that does leak in 6.12. autofs4 and
+# i2c_stub are left out, since the kernel warns on an error path of each.
 MODULES = (
     "dummy ifb eql veth tun vcan nlmon vsockmon macvlan geneve slip softdog sch_htb tcp_bbr zram!",
-    "minix msdos autofs4 binfmt_misc uinput uhid ledtrig_netdev cpuid msr mtdram i2c_stub vhost_net brd loop nbd",
+    "minix msdos binfmt_misc uinput uhid ledtrig_netdev cpuid msr mtdram vhost_net brd loop nbd",
+    "vgem ppp_generic usbmon sg raid1 overlay",
 )
 # Each driver, with QEMU's device for it and that device's name in the guest.
 HARDWARE = {
