@@ -12,6 +12,7 @@
 #include <linux/vmalloc.h>
 
 #include "calls.h"
+#include "events.h"
 #include "origin.h"
 
 #define SITE_FRAMES	4
@@ -158,6 +159,8 @@ int calls_arm(struct watch *watch, struct fail_request request)
 		calls = vzalloc(sizeof(*calls));
 		if (!calls)
 			return -ENOMEM;
+		/* The command has allocated it, but no watch must take it for the command's leak. */
+		event_free_vmalloc(calls);
 		raw_spin_lock_init(&calls->lock);
 		/* Pairs with calls_of(). */
 		smp_store_release(&watch->calls, calls);

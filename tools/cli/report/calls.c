@@ -17,6 +17,7 @@ static const struct {
 	{ "^kvmalloc_node$", "kvmalloc" },
 	{ "^pcpu_alloc$", "alloc_percpu" },
 	{ "^get_free_pages$", "__get_free_pages" },
+	{ "^dma_map_single_attrs$", "dma_map_single" },
 	{ "^alloc_etherdev_mqs$", "alloc_etherdev" },
 	{ "^alloc_netdev_mqs$", "alloc_netdev" },
 	{ "^kthread_create_on_node$", "kthread_create" },
