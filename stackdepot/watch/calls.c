@@ -123,6 +123,7 @@ unsigned int calls_failed(const struct watch *watch)
 {
 	const struct calls *calls = calls_of(watch);
 
+	/* Only a statistic. */
 	return calls ? data_race(calls->failed) : 0;
 }
 
@@ -135,7 +136,9 @@ static int calls_show(struct seq_file *seq, void *unused)
 
 	if (!text)
 		return -ENOMEM;
+	/* Only a statistic. */
 	seq_printf(seq, "unlisted: %u\n", data_race(calls->unlisted));
+	/* A site that is added meanwhile may be left out. */
 	for (i = 0; i < data_race(calls->nr) && !seq_has_overflowed(seq); i++) {
 		struct site site;
 

@@ -59,7 +59,7 @@ JOBS = [
     *(Job(f"paths-planted-{k}", "slow", paths(k, PLANTED)) for k in (*MAIN, "6.1")),
     *(Job(f"paths-options-{k}", "slow", paths(k, OPTIONS)) for k in MAIN),
     *(Job(f"devices-{k}", "slow", devices(k), ("dmsetup",)) for k in MAIN),
-    *(Job(f"sets-{k}", "slow", Guest(k, "sets.sh", FALLIBLE, tool=True)) for k in MAIN),
+    *(Job(f"sets-{k}", group(k, ("6.12",)), Guest(k, "sets.sh", FALLIBLE, tool=True)) for k in MAIN),
     *(Job(f"survey-modules-{n}", "slow", stock_modules(names), timeout=1800)
       for n, names in enumerate(MODULES, 1)),
     Job("survey-hardware", "slow", hardware(), timeout=1800),

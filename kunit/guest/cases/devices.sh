@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=dash disable=SC2016,SC2317
+# shellcheck shell=dash disable=SC2016,SC2086,SC2317
 # --device. The arguments are the checks to run.
 . /guest/fallible.sh
 

@@ -7,7 +7,7 @@
 #include <libkmod.h>
 #include <stdbool.h>
 
-/* A module: one that the user wants tested, or one that that needs. */
+/* A module: one that the user wants tested, or one of its dependencies. */
 struct driver {
 	char *name;
 	char *path;			/* these two are NULL if its file is not needed */
