@@ -46,7 +46,8 @@ static bool insert(struct sdepot_ledger *ledger, const struct sdepot_value *valu
 	}
 	if (unlikely(!fits))
 		atomic_long_inc(&ledger->lost);
-	if (unlikely(sdepot_map_low(&ledger->live)))
+	if (unlikely(atomic_read(&ledger->live.nr_free) < (int)ledger->live.reserve) &&
+	    sdepot_map_low(&ledger->live))
 		irq_work_queue(&ledger->kick);
 	return fits;
 }

@@ -93,7 +93,7 @@ static __always_inline bool record_here(struct allocation *new)
 	if (!watch)
 		return sdepot_with_stack(0, record_afresh, new);
 	new->recalling = watch;
-	id = sdepot_recall_stack(sdepot_ledger_depot(watch->ledger), record, new);
+	id = sdepot_recall_stack(watch->depot, record, new);
 	if (id > 0) {
 		live_count_key(new->key, 1);
 		sdepot_ledger_add_new(watch->ledger, new->key, new->size, id);

@@ -76,6 +76,7 @@ static int create_ledger(struct watch *watch, struct sdepot_ledger_config config
 	snprintf(name, sizeof(name), "watch.%s", watch_name(watch));
 	config.tracker = &watch->tracker;
 	watch->ledger = sdepot_ledger_create(name, &config);
+	watch->depot = sdepot_ledger_depot(watch->ledger);
 	return PTR_ERR_OR_ZERO(watch->ledger);
 }
 

@@ -261,6 +261,7 @@ static int prepare(struct check *check)
 
 	verdict_init(check->watch);
 	check->watch->ledger = sdepot_ledger_create(KBUILD_MODNAME ".check", &config);
+	check->watch->depot = sdepot_ledger_depot(check->watch->ledger);
 	check->dev = root_device_register(KBUILD_MODNAME);
 	if (IS_ERR(check->watch->ledger) || IS_ERR(check->dev))
 		return PTR_ERR_OR_ZERO(check->watch->ledger) ?: PTR_ERR(check->dev);

@@ -230,6 +230,6 @@ void verdict_init(struct watch *watch)
 
 void verdict_add_file(struct watch *watch)
 {
-	debugfs_create_file("verdict", 0400, sdepot_debugfs_dir(sdepot_ledger_depot(watch->ledger)),
+	debugfs_create_file("verdict", 0400, sdepot_debugfs_dir(watch->depot),
 			    watch, &verdict_fops);
 }

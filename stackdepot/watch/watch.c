@@ -46,7 +46,7 @@ union stack_tag tag_of(const struct watch *watch, sdepot_id_t site)
 {
 	unsigned long frame = 0;
 
-	sdepot_fetch(sdepot_ledger_depot(watch->ledger), site, &frame, 1);
+	sdepot_fetch(watch->depot, site, &frame, 1);
 	return (union stack_tag){ sdepot_tag_value(frame) };
 }
 

@@ -63,6 +63,7 @@ struct watch {
 	/* Written under watch_lock, and read by hooks under rcu_read_lock_sched(). */
 	struct list_head active;
 	struct sdepot_ledger *ledger;
+	struct sdepot *depot;		/* the ledger's */
 	struct member *members_end;
 	bool whole_kernel;
 	bool records_all;		/* the allocations of others too */

@@ -43,7 +43,7 @@ union packed_ruling {
 
 static union packed_ruling ruling_of(struct trial *trial, const struct object *object)
 {
-	struct sdepot *depot = sdepot_ledger_depot(trial->watch->ledger);
+	struct sdepot *depot = trial->watch->depot;
 	void *known = xa_load(&trial->rulings, object->site);
 	union packed_ruling packed = { xa_to_value(known) };
 	struct ruling ruling;
@@ -182,20 +182,31 @@ static void visit_removed_file(void *data, const struct task_struct *task, unsig
 }
 
 /* Only a slab object is read: pages and large buffers hold data, and so anything. */
-static bool is_dangling(struct trial *trial, const struct object *object)
+static bool leads_into_driver(struct trial *trial, const struct object *object)
 {
-	unsigned long addr = object_address(object), i;
+	unsigned long addr = object_address(object), word, i;
 
-	if (watch_is_of_device(trial->watch))
-		return false;
 	if (object->recorded < trial->watch->load_time &&
 	    findings_earlier_evidence(trial->watch, object->key, object->recorded) == EVIDENCE_DANGLING)
 		return true;
 	for (i = 0; key_kind(object->key) == KEY_SLAB && i + sizeof(long) <= object->size;
-	     i += sizeof(long))
-		if (watch_covers(trial->watch, peek_word(addr + i)))
+	     i += sizeof(long)) {
+		word = peek_word(addr + i);
+		if (watch_covers(trial->watch, word) || watch_owns(trial->watch, word + 1))
 			return true;
+	}
 	return false;
+}
+
+/* A variable of other code or, for a device, an object that was there before the bind. */
+static bool is_kept_by_others(struct trial *trial, const struct object *object)
+{
+	struct scan *scan = trial->scan;
+
+	if (object->hold == HOLD_VARIABLE)
+		return !watch_covers(trial->watch, memory_static_address(&scan->memory, object->holder));
+	return watch_is_of_device(trial->watch) && object->hold == HOLD_DIRECT &&
+	       slab_usable_size(object->holder) && !objects_find(&scan->objects, object->holder);
 }
 
 static void keep_with_variable(void *data, unsigned long where, unsigned long value,
@@ -221,7 +232,8 @@ static void excuse_variable(struct trial *trial, struct object *root)
 	enqueue(trial, root);
 	all = drain(trial, keep_with_variable);
 	for (object = all; object && !dangles; object = object->next)
-		dangles = ruling_of(trial, object).excuse < EXCUSE_IF_HELD && is_dangling(trial, object);
+		dangles = ruling_of(trial, object).excuse < EXCUSE_IF_HELD &&
+			  leads_into_driver(trial, object);
 	for (object = all; object && dangles; object = object->next)
 		object->evidence = EVIDENCE_HELD;
 }
@@ -262,8 +274,7 @@ static void weigh_held(struct trial *trial)
 	processes_for_each_removed_file(visit_removed_file, trial);
 	drain(trial, keep_for_process);
 	for_each_object(object, objects)
-		if (object->hold == HOLD_VARIABLE && is_open_case(trial, object) &&
-		    !watch_covers(trial->watch, memory_static_address(&trial->scan->memory, object->holder)))
+		if (is_open_case(trial, object) && is_kept_by_others(trial, object))
 			excuse_variable(trial, object);
 	for_each_object(object, objects) {
 		union packed_ruling ruling;
@@ -272,7 +283,7 @@ static void weigh_held(struct trial *trial)
 			continue;
 		ruling = ruling_of(trial, object);
 		if (ruling.class != SDEPOT_NESTED && ruling.excuse < EXCUSE_IF_HELD &&
-		    is_dangling(trial, object))
+		    !watch_is_of_device(trial->watch) && leads_into_driver(trial, object))
 			object->evidence = EVIDENCE_DANGLING;
 	}
 }

@@ -128,6 +128,36 @@ static bool is_of_freed_area(unsigned long where, unsigned long value)
 	       peek_word(value + offsetof(struct vm_struct, addr)) != peek_word(area);
 }
 
+/* The head of a page in which kfree_rcu() gathers pointers, in all but older kernels. */
+struct rcu_batch {
+	struct list_head list;
+	long grace_periods[2];
+	unsigned long nr_records;
+};
+
+static bool is_grace_period(long number)
+{
+	return number > -(long)SZ_4K && number < INT_MAX;
+}
+
+/* Such a page is reused without being wiped. Only while it is on a list do its first records count. */
+static bool is_in_rcu_batch(unsigned long where)
+{
+	unsigned long start = where & PAGE_MASK, at = start + sizeof(struct rcu_batch);
+	struct rcu_batch batch;
+
+	if (where < at || !virt_addr_valid((void *)where) || PageSlab(virt_to_head_page((void *)where)) ||
+	    !peek(&batch, start) || (long)batch.list.prev >= 0 || !is_grace_period(batch.grace_periods[0]) ||
+	    !is_grace_period(batch.grace_periods[1]) ||
+	    batch.nr_records - 1 >= (PAGE_SIZE - sizeof(batch)) / sizeof(long))
+		return false;
+	if (where < at + batch.nr_records * sizeof(long) && points_to((unsigned long)batch.list.prev, start))
+		return false;
+	while (at < where && (long)peek_word(at) < 0)
+		at += sizeof(long);
+	return at == where;
+}
+
 /*
  * Whether this word holds nothing: it is an allocator's own, which stays whoever else has
  * a pointer, or it could not be used to free @target.
@@ -140,7 +170,7 @@ bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const stru
 	case KEY_PAGES:
 		return is_lru_link(value, target) || slab_is_old_free_list(where, value);
 	case KEY_SLAB:
-		return slab_is_old_free_list(where, value) ||
+		return slab_is_old_free_list(where, value) || (!offset && is_in_rcu_batch(where)) ||
 		       (!offset && target->size <= 2 * sizeof(struct vm_struct) &&
 			is_of_freed_area(where, value));
 	case KEY_PERCPU:

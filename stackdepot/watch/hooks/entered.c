@@ -21,7 +21,7 @@ static bool note(struct watch *watch, unsigned long function, unsigned long addr
 	if ((long)addr >= 0 || !watch_has(watch, make_key(KEY_SLAB, addr)))
 		return false;
 	/* A stack keeps the function's name once the module has gone. */
-	id = sdepot_save(sdepot_ledger_depot(watch->ledger), frames, ARRAY_SIZE(frames), GFP_NOWAIT);
+	id = sdepot_save(watch->depot, frames, ARRAY_SIZE(frames), GFP_NOWAIT);
 	if (sdepot_ledger_adjust(watch->ledger, key, 0) != id) {
 		sdepot_ledger_remove(watch->ledger, key);
 		sdepot_ledger_note(watch->ledger, key, id);
