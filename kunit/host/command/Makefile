@@ -4,7 +4,8 @@ TOP := ../../..
 CLI := $(TOP)/tools/cli
 OUT := $(TOP)/build/cli-tests
 PARTS := $(wildcard $(CLI)/*/*.c) $(TOP)/build/cli/profile.pb-c.c
-FLAGS = -g -I$(CLI) $(shell $(MAKE) -s --no-print-directory -C $(CLI) flags)
+FLAGS = -g -I$(CLI) -I$(TOP)/include -I$(TOP)/build/cli \
+	$(shell $(MAKE) -s --no-print-directory -C $(CLI) flags)
 FUZZ_RUNS ?= 30000
 
 # The command never frees what it interns, so there is no check for leaks.
