@@ -157,8 +157,11 @@ int watch_start(const struct watch_request *request, struct sdepot_ledger_config
 /* Judge the watch now, whether or not its module is still loaded. */
 int watch_scan(struct watch *watch, enum watch_scope scope)
 {
-	int err = 0;
+	/* One that is under way knows nothing of what has been allocated since it began. */
+	int err = verdict_wait(watch);
 
+	if (err)
+		return err;
 	mutex_lock(&watch_lock);
 	if (!watch->is_active || READ_ONCE(watch->state) == WATCH_WAITING) {
 		err = -ENODATA;

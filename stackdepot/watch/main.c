@@ -116,6 +116,8 @@ static int parse_request(struct watch_request *request, const char *word)
 		sign = word[len];
 		word += len + 1;
 	}
+	if (request->nr > 1 && !strcmp(request->names[0], WATCH_ALL))
+		return -EINVAL;
 	return err ?: request->scope >= SCOPE_DEVICE && !request->command ? -EINVAL : 0;
 }
 

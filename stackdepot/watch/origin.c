@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/pid.h>
+
 #include "origin.h"
 
 #define MAX_ANCESTORS 32
@@ -11,6 +13,9 @@ bool in_command(const struct watch *watch)
 	for (i = 0; i < MAX_ANCESTORS && in_task() && task->pid; i++) {
 		if (task->tgid == watch->command)
 			return true;
+		/* A task that has been reaped may point to a parent that has been freed. */
+		if (!pid_alive(task))
+			break;
 		task = rcu_dereference_sched(task->real_parent);
 	}
 	return false;

@@ -33,10 +33,14 @@ static inline unsigned int depth_of_driver(const struct watch *watch, const unsi
 bool in_command(const struct watch *watch);
 bool is_for_device(const struct watch *watch);
 
-/* Whether the driver is serving some other device than the one under test. */
+/*
+ * Whether the driver is serving some other device than the one under test. Of a built-in driver
+ * we know only the probe and the remove, which no other device runs meanwhile.
+ */
 static inline bool is_bystander(const struct watch *watch)
 {
-	return watch->request.scope == SCOPE_DEVICE && !is_for_device(watch);
+	return watch->request.scope == SCOPE_DEVICE && READ_ONCE(watch->members->mod) &&
+	       !is_for_device(watch);
 }
 
 #endif /* _SDEPOT_WATCH_ORIGIN_H */

@@ -330,12 +330,15 @@ static bool conclude(struct trial *trial, struct object *object, struct finding 
 	bool lost = is_lost(trial, object), is_leak;
 	union packed_ruling ruling;
 
+	*finding = (struct finding){ object->key, object->recorded, .class = SDEPOT_CACHED,
+				     .party = object->tag.party };
+	if (object->is_free && object->tag.depth)
+		return true;
 	if (!lost && !is_held_for_driver(trial, object))
 		return false;
 	ruling = ruling_of(trial, object);
 	if (ruling.class == SDEPOT_NESTED)
 		return false;
-	*finding = (struct finding){ object->key, object->recorded, .party = object->tag.party };
 	if (lost) {
 		is_leak = is_tied_to_run(trial, object) || is_tied_to_run(trial, object->under);
 		finding->related = object->under && object->under->site != object->site ?

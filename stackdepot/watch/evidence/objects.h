@@ -25,6 +25,7 @@ struct object {
 
 	/* What the scan finds. */
 	bool reached;
+	bool is_free;		/* though no hook saw that */
 	bool has_interior_pointer;
 	u8 hold;		/* the highest enum hold of its pointers */
 	unsigned long holder;	/* where that pointer is, or for a stack its task's pid */

@@ -285,7 +285,8 @@ static bool any_suspect(struct scan *scan)
 	for_each_object(object, &scan->objects) {
 		if (object->reached || object->ignored)
 			continue;
-		if (is_free(scan, object))
+		object->is_free = is_free(scan, object);
+		if (object->is_free)
 			object->ignored = true;
 		else if (is_held_without_pointer(scan, object) || !scan->may_be_lost(scan, object))
 			reach(scan, object);

@@ -6,6 +6,7 @@
 #include <linux/uaccess.h>
 
 #include "../live.h"
+#include "../peek.h"
 #include "entered.h"
 
 #define MAX_LISTED	256
@@ -47,16 +48,13 @@ static void note_list(struct watch *watch, unsigned long function, const struct 
 void entered_note(struct watch *watch, struct open_call *call, unsigned long function,
 		  const unsigned long *args)
 {
-	const struct list_head *first;
 	unsigned int i;
 
 	call->got_device |= watch_is_of_device(watch) && args[0] &&
 			    READ_ONCE(watch->device) - args[0] < DEVICE_OFFSET;
 	/* Some hooks get the address of their caller's variable: a pointer, or a list's head. */
-	if (args[0] - (unsigned long)__builtin_frame_address(0) < THREAD_SIZE &&
-	    IS_ALIGNED(args[0], sizeof(long)) &&
-	    !get_kernel_nofault(first, (const struct list_head **)args[0]))
-		note_list(watch, function, (void *)args[0], first);
+	if (args[0] - (unsigned long)__builtin_frame_address(0) < THREAD_SIZE)
+		note_list(watch, function, (void *)args[0], (void *)peek_word(args[0]));
 	for (i = 0; i < ENTRY_ARGS; i++)
 		note(watch, function, args[i]);
 }

@@ -150,6 +150,9 @@ ON_CALL(device_driver_attach, int, const struct device_driver *, driver, struct 
 		WRITE_ONCE(watch->device, (unsigned long)dev);
 		if (!READ_ONCE(watch->members->text.size))
 			watch_set_text(&watch->members->text, text_of_builtin(driver));
+		/* Its bus keeps the probe where we do not look, so nothing could be judged. */
+		if (!READ_ONCE(watch->members->text.size))
+			atomic_long_inc(&watch->missed);
 	}
 	rcu_read_unlock_sched_notrace();
 }
