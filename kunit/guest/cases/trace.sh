@@ -110,7 +110,7 @@ short_of_memory_is_an_error() {
 	mkdir /hog
 	mount -t tmpfs -o size=100% none /hog
 	dd if=/dev/zero of=/hog/file bs=1M count=$((($(meminfo MemAvailable) - buffer * 3 / 2) / 1024))
-	fails_with 'Cannot allocate memory' sdepot record --buffer $buffer -o /tmp/b.json -- true || status=$?
+	fails_with 'memory is too short' sdepot record --buffer $buffer -o /tmp/b.json -- true || status=$?
 	umount /hog
 	[ $status = 0 ]
 	kernel_never_warned

@@ -74,7 +74,7 @@ enum handover handover_of(const struct object *object, bool scanned)
 		return page_handover(object);
 	if (key_kind(object->key) != KEY_SLAB)
 		return NOT_HANDED_ON;
-	if (object->size >= sizeof(struct sock) && is_socket(addr))
+	if (object_is_socket(object))
 		return socket_handover(object);
 	if (object->size >= sizeof(skb) && peek_packet(&skb, addr) && refcount_read(&skb.users) == 1)
 		return !scanned ? MAYBE_HANDED_ON :

@@ -241,7 +241,7 @@ static void excuse_variable(struct trial *trial, struct object *root)
 static void keep_with_socket(void *data, unsigned long where, unsigned long value,
 			     struct object *target)
 {
-	if (pointer_is_direct(value, target) && is_open_case(data, target) && !is_socket(value))
+	if (pointer_is_direct(value, target) && is_open_case(data, target) && !object_is_socket(target))
 		target->evidence = EVIDENCE_HANDED_ON;
 }
 
@@ -254,8 +254,7 @@ static void excuse_if_handed_on(struct trial *trial, struct object *object)
 		return;
 	object->evidence = EVIDENCE_HANDED_ON;
 	/* A socket frees its own parts. What a packet points to has references of its own. */
-	if (trial->findings->scanned && key_kind(object->key) == KEY_SLAB &&
-	    is_socket(object_address(object))) {
+	if (trial->findings->scanned && object_is_socket(object)) {
 		enqueue(trial, object);
 		drain(trial, keep_with_socket);
 	}

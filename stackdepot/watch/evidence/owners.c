@@ -25,10 +25,16 @@ bool peek_packet(struct sk_buff *skb, unsigned long addr)
 }
 
 /* An empty list points to itself, which tells a socket from other memory. */
-bool is_socket(unsigned long addr)
+static bool is_socket(unsigned long addr)
 {
 	return IS_ENABLED(CONFIG_NET) && member_at(struct sock, addr, sk_error_queue.next) ==
 					 addr + offsetof(struct sock, sk_error_queue);
+}
+
+bool object_is_socket(const struct object *object)
+{
+	return key_kind(object->key) == KEY_SLAB && object->size >= sizeof(struct sock) &&
+	       is_socket(object_address(object));
 }
 
 static bool fits(struct page *page, u32 offset, u32 len)

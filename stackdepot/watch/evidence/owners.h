@@ -8,7 +8,7 @@
 struct sk_buff;
 
 bool peek_packet(struct sk_buff *skb, unsigned long addr);
-bool is_socket(unsigned long addr);
+bool object_is_socket(const struct object *object);
 unsigned int pointer_owns_reference(unsigned long where, unsigned long value,
 				    const struct object *target);
 
