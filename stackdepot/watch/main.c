@@ -213,7 +213,7 @@ static int get_modules(char *buf, const struct kernel_param *kp)
 module_param_call(modules, set_modules, get_modules, NULL, 0600);
 MODULE_PARM_DESC(modules, "The modules to watch, loaded or not, with commas between; * is the whole kernel; NAME@PID also judges what that process and its children lose");
 
-static int for_each_named(const char *text, int (*fn)(struct watch *watch, enum watch_scope scope))
+static int apply_to_named(const char *text, int (*fn)(struct watch *watch, enum watch_scope scope))
 {
 	int err = running ? parse(&wanted, text) : -EINVAL;
 	unsigned int i;
@@ -240,14 +240,14 @@ static int clear(struct watch *watch, enum watch_scope unused)
 
 static int set_clear(const char *text, const struct kernel_param *kp)
 {
-	return for_each_named(text, clear);
+	return apply_to_named(text, clear);
 }
 module_param_call(clear, set_clear, NULL, NULL, 0200);
 MODULE_PARM_DESC(clear, "Write modules' names to drop their results; any that is watched starts afresh");
 
 static int set_scan(const char *text, const struct kernel_param *kp)
 {
-	return for_each_named(text, watch_scan);
+	return apply_to_named(text, watch_scan);
 }
 module_param_call(scan, set_scan, NULL, NULL, 0200);
 MODULE_PARM_DESC(scan, "Write watched modules' names, or *, to have what is lost so far judged");

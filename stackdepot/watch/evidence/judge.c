@@ -94,7 +94,7 @@ static struct object *drain(struct trial *trial, pointer_fn fn)
 	struct object *all = trial->first;
 
 	for (trial->from = all; trial->from; trial->from = trial->from->next)
-		for_each_pointer_in(&trial->scan->objects, &trial->scan->memory, trial->from, fn, trial);
+		find_pointers_in(&trial->scan->objects, &trial->scan->memory, trial->from, fn, trial);
 	trial->first = NULL;
 	return all;
 }
@@ -178,7 +178,7 @@ static void visit_removed_file(void *data, const struct task_struct *task, unsig
 	trial->may_be_linked = may_be_linked;
 	if (object)
 		keep_for_process(trial, 0, object_address(object), object);
-	for_each_pointer(&trial->scan->objects, slab_object_around(addr), keep_for_process, trial);
+	find_pointers(&trial->scan->objects, slab_object_around(addr), keep_for_process, trial);
 }
 
 /* Only a slab object is read: pages and large buffers hold data, and so anything. */
@@ -270,7 +270,7 @@ static void weigh_held(struct trial *trial)
 			excuse_if_handed_on(trial, object);
 	if (!trial->findings->scanned)
 		return;
-	processes_for_each_removed_file(visit_removed_file, trial);
+	processes_visit_removed_files(visit_removed_file, trial);
 	drain(trial, keep_for_process);
 	for_each_object(object, objects)
 		if (is_open_case(trial, object) && is_kept_by_others(trial, object))

@@ -43,7 +43,7 @@ static void visit_block(const struct watch *watch, struct object *object, extent
 }
 
 /* DMA memory and handles have no extents: a device may be their only holder. */
-void object_for_each_extent(const struct objects *objects, struct object *object, extent_fn fn,
+void object_visit_extents(const struct objects *objects, struct object *object, extent_fn fn,
 			    void *data)
 {
 	struct sdepot_range range = { key_address(object->key), object->size };
@@ -195,7 +195,7 @@ int objects_load(struct objects *objects, const struct watch *watch, u64 before)
 
 	loading.room = 1;
 	for_each_object(object, objects)
-		object_for_each_extent(objects, object, count_extent, &loading);
+		object_visit_extents(objects, object, count_extent, &loading);
 	objects->filter_mask =
 		roundup_pow_of_two(max(loading.room + loading.pages, 8192UL) * FILTER_BITS_PER_PAGE) - 1;
 	objects->filter = vzalloc((objects->filter_mask + 1) / BITS_PER_BYTE);
@@ -204,7 +204,7 @@ int objects_load(struct objects *objects, const struct watch *watch, u64 before)
 		return -ENOMEM;
 	objects->extents_room = loading.room;
 	for_each_object(object, objects)
-		object_for_each_extent(objects, object, add_extent, &loading);
+		object_visit_extents(objects, object, add_extent, &loading);
 	sort(objects->extents, objects->nr_extents, sizeof(*objects->extents), by_start, NULL);
 	drop_overlaps(objects);
 	return 0;

@@ -80,7 +80,7 @@ int objects_load(struct objects *objects, const struct watch *watch, u64 before)
 void objects_free(struct objects *objects);
 void objects_drop_freed(struct objects *objects);
 struct object *objects_find(const struct objects *objects, unsigned long value);
-void object_for_each_extent(const struct objects *objects, struct object *object, extent_fn fn,
+void object_visit_extents(const struct objects *objects, struct object *object, extent_fn fn,
 			    void *data);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_OBJECTS_H */

@@ -15,7 +15,7 @@
  * The range is in the direct map or the memory map, and is known to be RAM. This loop is where
  * a scan spends its time.
  */
-unsigned long for_each_pointer(const struct objects *objects, struct sdepot_range range, pointer_fn fn,
+unsigned long find_pointers(const struct objects *objects, struct sdepot_range range, pointer_fn fn,
 			       void *data)
 {
 	const unsigned long *at = (void *)round_up(range.start, sizeof(long));
@@ -72,7 +72,7 @@ static void visit_extent(void *data, struct object *object, struct sdepot_range 
 
 		preempt_disable();
 		if (holds_pointers(visit->memory, part.start))
-			for_each_pointer(visit->objects, part, visit->fn, visit->data);
+			find_pointers(visit->objects, part, visit->fn, visit->data);
 		preempt_enable();
 		cond_resched();
 		range.start += part.size;
@@ -80,11 +80,11 @@ static void visit_extent(void *data, struct object *object, struct sdepot_range 
 	}
 }
 
-/* As for_each_pointer(), for all the memory of @object. Sleeps. */
-void for_each_pointer_in(const struct objects *objects, const struct memory *memory,
+/* As find_pointers(), for all the memory of @object. Sleeps. */
+void find_pointers_in(const struct objects *objects, const struct memory *memory,
 			 struct object *object, pointer_fn fn, void *data)
 {
-	object_for_each_extent(objects, object, visit_extent,
+	object_visit_extents(objects, object, visit_extent,
 			       &(struct visit){ objects, memory, fn, data });
 }
 

@@ -9,9 +9,9 @@
 typedef void (*pointer_fn)(void *data, unsigned long where, unsigned long value,
 			   struct object *target);
 
-unsigned long for_each_pointer(const struct objects *objects, struct sdepot_range range, pointer_fn fn,
+unsigned long find_pointers(const struct objects *objects, struct sdepot_range range, pointer_fn fn,
 			       void *data);
-void for_each_pointer_in(const struct objects *objects, const struct memory *memory,
+void find_pointers_in(const struct objects *objects, const struct memory *memory,
 			 struct object *object, pointer_fn fn, void *data);
 bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const struct object *target);
 bool pointer_is_direct(unsigned long value, const struct object *target);

@@ -37,7 +37,7 @@ static int visit_file(const void *walk, struct file *file, unsigned int fd)
 }
 
 /* Visit the open files and the working folders of all tasks. */
-void processes_for_each_removed_file(removed_file_fn fn, void *data)
+void processes_visit_removed_files(removed_file_fn fn, void *data)
 {
 	struct task_struct *process, *task;
 

@@ -12,6 +12,6 @@
 typedef void (*removed_file_fn)(void *data, const struct task_struct *task, unsigned long object,
 				bool may_be_linked);
 
-void processes_for_each_removed_file(removed_file_fn fn, void *data);
+void processes_visit_removed_files(removed_file_fn fn, void *data);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_PROCESSES_H */

@@ -103,7 +103,7 @@ static void read_reached(struct scan *scan)
 		scan->work = object->next;
 		scan->reading = object;
 		scan->memo.slab = NULL;
-		for_each_pointer_in(&scan->objects, &scan->memory, object, follow, scan);
+		find_pointers_in(&scan->objects, &scan->memory, object, follow, scan);
 	}
 	scan->reading = NULL;
 }
@@ -119,11 +119,11 @@ static size_t read_page(struct scan *scan, unsigned long pfn)
 
 	scan->memo.slab = NULL;
 	if (use != USE_NONE)
-		sum = for_each_pointer(&scan->objects, (struct sdepot_range){ (unsigned long)page, sizeof(*page) },
+		sum = find_pointers(&scan->objects, (struct sdepot_range){ (unsigned long)page, sizeof(*page) },
 				       follow, scan);
 	if (use == USE_KERNEL && !(*state & (PFN_SKIP | PFN_STACK))) {
 		size = PAGE_SIZE;
-		sum += for_each_pointer(&scan->objects,
+		sum += find_pointers(&scan->objects,
 					(struct sdepot_range){ (unsigned long)page_address(page), size }, follow,
 					scan);
 	}
@@ -142,7 +142,7 @@ static void read_stack(void *data, const struct task_struct *task, struct sdepot
 	if (task == scan->scanner)
 		return;
 	scan->task = task;
-	for_each_pointer(&scan->objects, part, follow, scan);
+	find_pointers(&scan->objects, part, follow, scan);
 	scan->task = NULL;
 }
 
@@ -171,7 +171,7 @@ static int read_all(struct scan *scan)
 		if (is_cancelled(scan))
 			return -ECANCELED;
 	}
-	stacks_for_each_live_part(read_stack, scan);
+	stacks_visit_live_parts(read_stack, scan);
 	read_reached(scan);
 	scan->has_checksums = true;
 	return 0;
@@ -183,7 +183,7 @@ static int read_while_stopped(void *data)
 	size_t i;
 
 	kcsan_disable_current();
-	stacks_for_each_live_part(read_stack, scan);
+	stacks_visit_live_parts(read_stack, scan);
 	for (i = 0; i < scan->nr_busy; i++)
 		read_page(scan, scan->busy[i]);
 	kcsan_enable_current();
@@ -224,7 +224,7 @@ static void flag_drivers_memory(struct scan *scan)
 	for_each_object(object, &scan->objects)
 		if (object->reached && object->tag.party == BY_DRIVER &&
 		    key_kind(object->key) == KEY_SLAB)
-			object_for_each_extent(&scan->objects, object, flag_busy, &scan->memory);
+			object_visit_extents(&scan->objects, object, flag_busy, &scan->memory);
 }
 
 static void read_busy(struct scan *scan)

@@ -142,7 +142,7 @@ static bool is_on_cpu(const struct task_struct *task)
  * Call @fn for the stack of each task that is not on a CPU, from its stack pointer up, a page
  * of the direct map at a time. Under stop_machine() that is every task that can hold anything.
  */
-void stacks_for_each_live_part(stack_fn fn, void *data)
+void stacks_visit_live_parts(stack_fn fn, void *data)
 {
 	const struct task_struct *process, *task;
 

@@ -9,6 +9,6 @@
 typedef void (*stack_fn)(void *data, const struct task_struct *task, struct sdepot_range part);
 
 void stacks_flag(struct memory *memory);
-void stacks_for_each_live_part(stack_fn fn, void *data);
+void stacks_visit_live_parts(stack_fn fn, void *data);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_STACKS_H */
