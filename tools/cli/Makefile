@@ -9,6 +9,7 @@ OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(wildcard *.c */*.c)) $(OUT)/profile.pb-c.
 
 CFLAGS ?= -O2 -g
 FLAGS = -D_GNU_SOURCE -DVERSION='"$(file <$(TOP)/.version)"' -I$(TOP)/tools/cli -I$(OUT) \
+	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
 	-I$(TOP)/include $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBS)))
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 

@@ -198,5 +198,6 @@ struct rb_node { int unused; };
 #define rb_find(key, root, cmp)		((void)(cmp), abort(), NULL)
 #define rb_add(node, root, less)	((void)(less), abort())
 #define rb_erase(node, root)		abort()
+#define rbtree_postorder_for_each_entry_safe(at, next, root, field) for (at = next = NULL; at; at = next)
 
 #endif /* _SDEPOT_SHIM_H */
