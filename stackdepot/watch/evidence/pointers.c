@@ -128,7 +128,38 @@ static bool is_of_freed_area(unsigned long where, unsigned long value)
 	       peek_word(value + offsetof(struct vm_struct, addr)) != peek_word(area);
 }
 
-/* The head of a page in which kfree_rcu() gathers pointers, in all but older kernels. */
+/* kfree_rcu() gathers pointers in pages, which it reuses without wiping them. */
+#ifdef SDEPOT_HAS_OLD_RCU_BATCH
+static bool is_page_or_null(unsigned long word)
+{
+	return !word || (PAGE_ALIGNED(word) && virt_addr_valid((void *)word));
+}
+
+/*
+ * Such a page begins with a count, or while it is spare with a link, and then has a link. That
+ * is too plain a shape, so some of its records must also point to objects that are free.
+ */
+static bool is_in_rcu_batch(unsigned long where)
+{
+	static struct slab_memo memo;	/* one scan at a time may exist */
+	unsigned long start = where & PAGE_MASK, at = start + 2 * sizeof(long), count, record;
+	int nr_free = 0;
+
+	if (where < at || !virt_addr_valid((void *)where) || PageSlab(virt_to_head_page((void *)where)))
+		return false;
+	count = peek_word(start);
+	if (!is_page_or_null(peek_word(start + sizeof(long))) ||
+	    !(is_page_or_null(count) || count <= (where - at) / sizeof(long)))
+		return false;
+	for (memo.slab = NULL; at < start + PAGE_SIZE && (at <= where || nr_free < 2); at += sizeof(long)) {
+		record = peek_word(at);
+		if (!virt_addr_valid((void *)record))
+			break;
+		nr_free += nr_free < 2 && slab_word_is_dead(&memo, record);
+	}
+	return at > where && nr_free == 2;
+}
+#else
 struct rcu_batch {
 	struct list_head list;
 	long grace_periods[2];
@@ -140,7 +171,7 @@ static bool is_grace_period(long number)
 	return number > -(long)SZ_4K && number < INT_MAX;
 }
 
-/* Such a page is reused without being wiped. Only while it is on a list do its first records count. */
+/* Only while such a page is on a list do its first records count. */
 static bool is_in_rcu_batch(unsigned long where)
 {
 	unsigned long start = where & PAGE_MASK, at = start + sizeof(struct rcu_batch);
@@ -157,6 +188,7 @@ static bool is_in_rcu_batch(unsigned long where)
 		at += sizeof(long);
 	return at == where;
 }
+#endif
 
 /*
  * Whether this word holds nothing: it is an allocator's own, which stays whoever else has
