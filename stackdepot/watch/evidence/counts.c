@@ -4,11 +4,15 @@
  * has risen, less the pointers to it in live memory that is newer than the baseline: each of
  * those may own a reference that was handed on. If the object is lost, all are.
  */
+#include <linux/delay.h>
+
 #include "../live.h"
 #include "../peek.h"
 #include "../references/counted.h"
 #include "counts.h"
 #include "words.h"
+
+#define STEADY_READS 10
 
 /* An upper bound on the findings, for as long as no more references are taken. */
 size_t counts_room(struct watch *watch)
@@ -76,6 +80,22 @@ static void add_finding(struct watch *watch, struct findings *findings, const st
 	findings->held_leaks += is_leak && !counted->is_pin;
 }
 
+/* The count of an object that others are using proves nothing: it moves, or has new holders. */
+static bool rises_with_loads(const struct watch *watch, struct scan *scan, const struct counted *counted)
+{
+	long rise = rise_of(scan, counted);
+	int i;
+
+	if (rise <= 0 || rise % watch->loads)
+		return false;
+	for (i = 0; i < STEADY_READS; i++) {
+		if (counted->kind->count(key_address(counted->object)) != counted->baseline + rise)
+			return false;
+		msleep(20);
+	}
+	return true;
+}
+
 /*
  * Anyone may have made an inline get. It is the driver's if there is one more for each of its
  * loads, and it has had several. Such a reference has no stack.
@@ -87,7 +107,7 @@ static void judge_unseen(struct watch *watch, struct scan *scan, struct findings
 	unsigned long frame = sdepot_tag_frame(tag.value, false);
 
 	if (!counted->kind->has_inline_get || findings->still_loaded || watch->loads < 2 ||
-	    rise_of(scan, counted) < watch->loads) {
+	    !rises_with_loads(watch, scan, counted)) {
 		live_remove(watch, key);
 		return;
 	}
