@@ -3,9 +3,10 @@
 # What a watch costs. An argument names the peer that this boot has switched on.
 . /guest/lib.sh
 
-# row TITLE: a kmalloc with its kfree, a call into bench_pair, and a round of mix.c.
+# row TITLE: a kmalloc with its kfree, a call into bench_pair, a get with its put, and a round of mix.c.
 row() {
-	printf '%-44s %10s %10s %10s\n' "$1" "$(param bench_pair cost)" "$(param bench_pair call_cost)" "$(mix)"
+	printf '%-44s %10s %10s %10s %10s\n' "$1" "$(param bench_pair cost)" "$(param bench_pair call_cost)" \
+		"$(param bench_pair get_cost)" "$(mix)"
 }
 
 # Each watch starts afresh, with hooks that are already attached.
@@ -14,7 +15,7 @@ watch() {
 	sleep 1
 }
 
-printf '%-44s %10s %10s %10s\n' "$(uname -r), instructions" pair call mix
+printf '%-44s %10s %10s %10s %10s\n' "$(uname -r), instructions" pair call get mix
 ip link set lo up
 load bench_pair
 load_drivers
@@ -33,5 +34,10 @@ for live in 100000 1000000; do
 	row "inside it, while it holds $live"
 done
 param bench_pair hold 0
+# This records everyone's allocations too, but follows no references.
+watch '*'
+row 'with the whole kernel watched'
 watch "dummy@$$"
 row 'beside a module under "sdepot leaks"'
+watch "bench_pair@$$"
+row 'inside it'

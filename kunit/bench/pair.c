@@ -2,10 +2,12 @@
 /*
  * Reading the parameter "cost" gives that of a kmalloc() and its kfree(), and reading
  * "alloc_cost" that of the kmalloc() alone, and of the clock. "call_cost" is that of a call
- * into this module from outside. "hold" sets how many allocations it keeps. For icount.
+ * into this module from outside, and "get_cost" that of a get_device() and its put_device().
+ * "hold" sets how many allocations it keeps. For icount.
  */
 #include <linux/idr.h>
 #include <linux/module.h>
+#include <linux/platform_device.h>
 #include <linux/slab.h>
 
 #include "bench.h"
@@ -82,6 +84,25 @@ static int get_call_cost(char *buf, const struct kernel_param *kp)
 	return sysfs_emit(buf, "%llu\n", cost / PAIRS);
 }
 module_param_call(call_cost, NULL, get_call_cost, NULL, 0400);
+
+static noinline void gets_and_puts(void)
+{
+	int i;
+
+	for (i = 0; i < PAIRS; i++)
+		put_device(get_device(&platform_bus));
+}
+
+static int get_get_cost(char *buf, const struct kernel_param *kp)
+{
+	u64 cost = U64_MAX;
+	int round;
+
+	for (round = 0; round < ROUNDS; round++)
+		measure(cost, gets_and_puts());
+	return sysfs_emit(buf, "%llu\n", cost / PAIRS);
+}
+module_param_call(get_cost, NULL, get_get_cost, NULL, 0400);
 
 static int hold(const char *text, const struct kernel_param *kp)
 {

@@ -104,7 +104,7 @@ bool calls_meet(struct watch *watch, unsigned long *frames, unsigned int nr)
 	site = find_or_add(calls, hash_of_site(watch, frames + depth, nr - depth));
 	if (site && !site->calls) {
 		site->first_path = path;
-		site->stack = sdepot_save(sdepot_ledger_depot(watch->ledger), frames + depth - 1,
+		site->stack = sdepot_save(watch->depot, frames + depth - 1,
 					  nr - depth + 1, GFP_NOWAIT);
 	}
 	if (site && path == site->first_path)
@@ -145,7 +145,7 @@ static int calls_show(struct seq_file *seq, void *unused)
 		raw_spin_lock_irq(&calls->lock);
 		site = calls->sites[calls->in_order[i]];
 		raw_spin_unlock_irq(&calls->lock);
-		sdepot_snprint(sdepot_ledger_depot(watch->ledger), site.stack, text, SDEPOT_MAX_TEXT);
+		sdepot_snprint(watch->depot, site.stack, text, SDEPOT_MAX_TEXT);
 		seq_printf(seq, "\ncall %08x %u\n%s", site.hash, site.calls, text);
 	}
 	kvfree(text);
@@ -167,7 +167,7 @@ int calls_arm(struct watch *watch, struct fail_request request)
 		raw_spin_lock_init(&calls->lock);
 		/* Pairs with calls_of(). */
 		smp_store_release(&watch->calls, calls);
-		debugfs_create_file("calls", 0400, sdepot_debugfs_dir(sdepot_ledger_depot(watch->ledger)),
+		debugfs_create_file("calls", 0400, sdepot_debugfs_dir(watch->depot),
 				    watch, &calls_fops);
 	}
 	raw_spin_lock_irq(&calls->lock);

@@ -101,16 +101,26 @@ static __always_inline bool record_here(struct allocation *new)
 	return id >= 0;
 }
 
+/* With no stack, nobody can tell whose the event was. */
+static noinline void count_missed_by_all(void)
+{
+	struct watch *watch;
+
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch)
+		atomic_long_inc(&watch->missed);
+	rcu_read_unlock_sched_notrace();
+}
+
+/* The members come one by one, so that a hook needs no stack frame until it gets here. */
 void __event_alloc(unsigned long key, size_t size, enum allocator allocator, bool may_repeat,
 		   const struct open_call *call)
 {
 	struct allocation new = { key, size, allocator, may_repeat, call };
-	struct watch *watch;
 
 	rcu_read_lock_sched_notrace();
 	if (unlikely(!record_here(&new)))
-		for_each_active_watch(watch)
-			atomic_long_inc(&watch->missed);
+		count_missed_by_all();
 	rcu_read_unlock_sched_notrace();
 }
 
@@ -136,10 +146,16 @@ static void count_missed(struct watch *watch, unsigned long unused)
 	atomic_long_inc(&watch->missed);
 }
 
+static void for_each_driver_here(void (*fn)(struct watch *watch, unsigned long key), unsigned long key)
+{
+	if (unlikely(!sdepot_with_stack(0, visit_drivers, &(struct for_drivers){ fn, key })))
+		count_missed_by_all();
+}
+
 /* An allocator is about to run, and its result will not be seen. */
 void event_missed(void)
 {
-	sdepot_with_stack(0, visit_drivers, &(struct for_drivers){ count_missed });
+	for_each_driver_here(count_missed, 0);
 }
 
 static __always_inline void remove(struct watch *watch, unsigned long key)
@@ -153,7 +169,7 @@ static __always_inline void remove(struct watch *watch, unsigned long key)
 /* The caller has done its part to free a slab object that others may have come to share. */
 void event_free_if_driver(const void *addr)
 {
-	sdepot_with_stack(0, visit_drivers, &(struct for_drivers){ remove, key_of(KEY_SLAB, addr) });
+	for_each_driver_here(remove, key_of(KEY_SLAB, addr));
 }
 
 void __event_free(unsigned long key)

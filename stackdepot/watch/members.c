@@ -19,8 +19,9 @@ static void begin_load(struct watch *watch)
 {
 	watch->load_time = ktime_get_mono_fast_ns();
 	WRITE_ONCE(watch->loads, watch->loads + 1);
+	/* This outlasts the load, since whatever is allocated later may hold a reference too. */
 	WRITE_ONCE(watch->records_all, watch->command);
-	if (watch->references && watch->loads == 1)
+	if (watch->references)
 		counted_note_netdevs(watch);
 }
 
@@ -73,8 +74,7 @@ static void let_go(struct member *member)
 	verdict_set_state(watch, WATCH_LOADED);
 	end_init(member);
 	watch_set_text(&member->text, (struct sdepot_range){});
-	if (!--watch->nr_loaded)
-		WRITE_ONCE(watch->records_all, false);
+	watch->nr_loaded--;
 	/* It counts the calls that were missed, which the verdict needs. */
 	entries_detach(member);
 	if (watch->findings && watch->findings->still_loaded)
@@ -95,6 +95,7 @@ static void start_over(struct watch *watch)
 		if (member->mod)
 			let_go(member);
 	verdict_set_state(watch, WATCH_WAITING);
+	WRITE_ONCE(watch->records_all, false);
 	synchronize_rcu();
 	live_remove_all(watch);
 	findings_publish(watch, NULL);

@@ -13,8 +13,9 @@ watch-y += $(addprefix hooks/,references.o ids.o failures.o)
 watch-y += $(addprefix references/,kinds.o counted.o takers.o)
 watch-y += $(addprefix evidence/,judge.o findings.o holders.o handover.o processes.o rules.o)
 watch-y += $(addprefix evidence/,scan.o pointers.o owners.o stacks.o objects.o memory.o)
-watch-y += $(addprefix evidence/,counts.o leftovers.o armed.o linked.o chained.o words.o flush.o)
-watch-y += $(addprefix slab/,slab.o slab_layout.o btf.o)
+watch-y += $(addprefix evidence/,counts.o leftovers.o armed.o linked.o pointed.o statics.o)
+watch-y += $(addprefix evidence/,rises.o words.o flush.o)
+watch-y += $(addprefix slab/,slab.o slab_layout.o btf.o batches.o)
 sdepot_watch-y := $(addprefix watch/,$(watch-y))
 endif
 endif

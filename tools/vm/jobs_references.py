@@ -4,11 +4,12 @@
 from guest import Guest
 from job import BUILT, STOCK, Job, group
 
-ONLY_IN_STOCK = "dma_buf runtime_pm clock regulator firmware"
+OPTIONAL = "of_node dma_buf runtime_pm clock regulator firmware"
 
 
 def references(kernel: str) -> Guest:
-    return Guest(kernel, f"references.sh {ONLY_IN_STOCK if kernel in BUILT else ''}",
+    lacking = "" if kernel == "debug" else OPTIONAL if kernel in BUILT else "of_node"
+    return Guest(kernel, f"references.sh {lacking}",
                  ("kunit/guest/references",), tool=True)
 
 

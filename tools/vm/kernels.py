@@ -50,7 +50,7 @@ ROWS = {
     "7.2": Row("7.2", suite="trixie-backports", flavour="amd64"),
     "7.3": Row("7.3", suite="trixie-backports", flavour="amd64"),
     "uml": Row("6.12", UML, "uml"),
-    "debug": Row("6.12", AMD64, "pc amd64 drivers debug preempt"),
+    "debug": Row("6.12", AMD64, "pc amd64 drivers subjects debug preempt"),
     "debug-rt": Row("6.12", AMD64, "pc amd64 drivers debug rt"),
     "kcsan": Row("6.12", AMD64, "pc amd64 drivers kcsan preempt"),
     "frame-pointers": Row("6.12", AMD64, "pc amd64 drivers frame-pointers"),

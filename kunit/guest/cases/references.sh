@@ -64,16 +64,18 @@ what_was_put_or_handed_on_is_not_blamed() {
 	lacks '^debtor_(passes_on|gives_away|looks_at)|^- [0-9]+ handle' /tmp/said || show_said
 }
 
-# an_inline_dev_hold MENDED VERDICT
-an_inline_dev_hold() {
+# inline_dev_holds MENDED VERDICT HOLDS...: a load for each of HOLDS, which says how many it makes.
+inline_dev_holds() {
+	local mended="$1" verdict="$2" holds
+	shift 2
 	start debtor
-	for _ in 1 2; do
-		load debtor mended="$1"
-		param debtor hold_netdev now
+	for holds; do
+		load debtor mended="$mended"
+		for _ in $(seq "$holds"); do param debtor hold_netdev now; done
 		rmmod debtor
 	done
-	judged debtor "$2"
-	[ "$1" = 1 ] || said '^- 1 handle evidence=reference by=driver kind=netdev object=lo$'
+	judged debtor "$verdict"
+	[ "$verdict" = clean ] || said '^- 1 handle evidence=reference by=driver kind=netdev object=lo$'
 }
 
 a_pin_is_named_until_it_is_put() {
@@ -107,14 +109,18 @@ left() {
 	said "evidence=registered by=driver kind=$1 under=[0-9]+ object=slab:[^ ]+ $rest"
 }
 
-# squat MENDED VERDICT
+# squat STAYS [FINDING]
 squat() {
 	start squatter
-	load squatter mended="$1"
+	load squatter stays="$1"
 	rmmod squatter
 	param lender forget all
-	judged squatter "$2"
-	[ "$1" = 1 ] || said 'kind=list_node object=symbol:squatter_tenancy.* holder=symbol:lender_tenancy'
+	if [ $# = 1 ]; then
+		judged squatter clean
+	else
+		judged squatter leaks
+		said "$2"
+	fi
 }
 
 two_holders_are_counted_apart() {
@@ -184,6 +190,7 @@ check reference netdev netdev lo
 for kind in file path mount inode pid task ida; do check reference $kind; done
 if_kernel_has dma_buf reference dma_buf
 if_kernel_has runtime_pm reference runtime_pm runtime_pm lent.3
+if_kernel_has of_node reference of_node
 if_kernel_has clock reference clock_prepare
 if_kernel_has clock reference clock_enable
 if_kernel_has regulator reference regulator_enable
@@ -192,8 +199,12 @@ check allocation kref
 check an_inline_get_leaves_a_task_lost
 check what_was_put_or_handed_on_is_not_blamed
 
-check an_inline_dev_hold 1 clean
-check an_inline_dev_hold 0 leaks
+check inline_dev_holds 1 clean 1 1
+check inline_dev_holds 0 leaks 1 1
+check inline_dev_holds 0 leaks 1 2
+# A count that has risen just once may be anyone's.
+check inline_dev_holds 0 clean 2 0
+check inline_dev_holds 0 clean 0 2
 check a_pin_is_named_until_it_is_put
 
 check lodge 1 clean
@@ -204,8 +215,11 @@ check left work symbol:lodger_work
 check left work symbol:lodger_delayed
 check left notifier symbol:lodger_notified 'symbol:lender\[lender\]'
 check left list_node none 'symbol:lender\[lender\]'
-check squat 1 clean
-check squat 0 leaks
+check squat nowhere
+check squat list 'kind=list_node object=symbol:squatter_tenancy.* holder=symbol:lender_tenancy'
+check squat table 'kind=pointer object=symbol:squatter_tenancy.* holder=symbol:lender_table'
+check squat xarray 'kind=pointer object=symbol:squatter_tenancy.* holder=symbol:lender_xarray'
+check squat timer 'kind=timer object=symbol:lender_timer.* callback=symbol:squatter_timer'
 
 check two_holders_are_counted_apart
 check a_second_put_is_logged

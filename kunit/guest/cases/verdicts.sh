@@ -186,6 +186,18 @@ so_does_its_share_of_a_merged_cache() {
 	at_least 1 slab protocol_with_merged_cache
 }
 
+stale_pointers_hide_no_leak() {
+	load echoes
+	param sdepot_watch modules nothing,echoes
+	trap 'sdepot unwatch echoes' EXIT
+	param echoes lose now
+	param sdepot_watch scan echoes
+	[ "$(cat "$D/watch.echoes/verdict")" = leaks ]
+	sites echoes echoes >/tmp/said
+	said '^echoes_on_stack direct slab 8 '
+	said '^echoes_in_batch direct slab 1 '
+}
+
 lockdown_allows_the_scan() {
 	mount -t securityfs none /sys/kernel/security
 	echo integrity >/sys/kernel/security/lockdown
@@ -233,5 +245,6 @@ load juggler
 check moving_pointers_are_no_leak
 check only_the_lost_object_is_found '*'
 check cat_and_echo_find_it_too
+check stale_pointers_hide_no_leak
 check lockdown_allows_the_scan
 check no_output_has_an_address

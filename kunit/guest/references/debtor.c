@@ -11,6 +11,7 @@
 #include <linux/mount.h>
 #include <linux/namei.h>
 #include <linux/netdevice.h>
+#include <linux/of.h>
 #include <linux/pm_runtime.h>
 #include <linux/regulator/consumer.h>
 #include <linux/sched/task.h>
@@ -34,6 +35,7 @@ static struct {
 	struct clk *clock, *running;
 	struct regulator *regulator;
 	const struct firmware *firmware;
+	struct device_node *node;
 	struct kref *counted;
 	int id;
 } held;
@@ -64,6 +66,7 @@ TAKER(clock_prepare, WARN_ON(clk_prepare(held.running)))
 TAKER(clock_enable, WARN_ON(clk_enable(held.running)))
 TAKER(regulator, held.regulator = regulator_get(lender.devices[FOR_PROBE], "lent"))
 TAKER(regulator_enable, WARN_ON(regulator_enable(held.regulator)))
+TAKER(of_node, held.node = of_find_node_by_path("/"))
 TAKER(kref, held.counted = kzalloc(sizeof(*held.counted), GFP_KERNEL | __GFP_NOFAIL); kref_init(held.counted))
 TAKER(dma_buf, held.buffer = dma_buf_get(lender.buffer_fd))
 TAKER(firmware, WARN_ON(request_firmware(&held.firmware, "lent", lender.devices[FOR_PROBE])))
@@ -92,6 +95,7 @@ static int borrow_all(const char *unused, const struct kernel_param *kp)
 	debtor_task();
 	debtor_ida();
 	debtor_runtime_pm();
+	debtor_of_node();
 	debtor_kref();
 	kref_get(held.counted);
 	debtor_clock();
@@ -132,6 +136,7 @@ static void give_back(void)
 	ida_free(&lender.ids, held.id);
 	pm_runtime_put_noidle(lender.devices[FOR_POWER]);
 	kref_put(held.counted, free_counted);
+	of_node_put(held.node);
 	clk_put(held.clock);
 	clk_disable_unprepare(held.running);
 	regulator_disable(held.regulator);

@@ -26,6 +26,18 @@ struct lender lender = {
 };
 EXPORT_SYMBOL_GPL(lender);
 
+const struct tenancy *lender_table[4] = { &lender_tenancy };
+EXPORT_SYMBOL_GPL(lender_table);
+
+DEFINE_XARRAY(lender_xarray);
+EXPORT_SYMBOL_GPL(lender_xarray);
+
+struct timer_list lender_timer;
+EXPORT_SYMBOL_GPL(lender_timer);
+
+struct lender_memory lender_memory;
+EXPORT_SYMBOL_GPL(lender_memory);
+
 struct device *lender_get_device(void)
 {
 	get_device(lender.devices[FOR_GETTER]);
@@ -104,6 +116,8 @@ static int forget_all(const char *unused, const struct kernel_param *kp)
 	RAW_INIT_NOTIFIER_HEAD(&lender.chain);
 	INIT_LIST_HEAD(&lender.list);
 	lender_tenancy.next = NULL;
+	lender_table[2] = NULL;
+	xa_erase(&lender_xarray, 1);
 	return 0;
 }
 module_param_call(forget, forget_all, NULL, NULL, 0200);
@@ -149,6 +163,10 @@ static int __init lender_init(void)
 			return PTR_ERR(device);
 		lender.devices[i] = &device->dev;
 	}
+	/* So that a tenant's entry needs no new node. */
+	if (xa_insert(&lender_xarray, 2, &lender_tenancy, GFP_KERNEL) ||
+	    xa_insert(&lender_xarray, 1000, &lender_tenancy, GFP_KERNEL))
+		return -ENOMEM;
 	lender.file = shmem_file_setup("lent", 0, NO_SHMEM_FLAGS);
 	lender.stuck = alloc_ordered_workqueue("lent", 0);
 	if (IS_ERR(lender.file) || !lender.stuck)

@@ -29,6 +29,14 @@ struct lender {
 };
 
 extern struct lender lender;
+extern const struct tenancy *lender_table[4];
+extern struct xarray lender_xarray;
+extern struct timer_list lender_timer;
+/* It keeps the latest tenant for good, as many a cache does. */
+extern struct lender_memory {
+	unsigned long visits;
+	const struct tenancy *latest;
+} lender_memory;
 
 struct device *lender_get_device(void);
 /* Each takes over a reference. */

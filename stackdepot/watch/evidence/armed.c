@@ -53,12 +53,55 @@ static unsigned long bucket_of(const struct timer_list *timer)
 	int steps;
 
 	if (!peek(&copy, timer) || peek_word((unsigned long)copy.entry.pprev) != node ||
+	    (copy.entry.next && peek_word((unsigned long)&copy.entry.next->pprev) != node) ||
 	    (copy.flags & TIMER_CPUMASK) >= nr_cpu_ids)
 		return 0;
 	bucket = wheel_for(copy.flags) + bucket_offset(copy.flags);
 	for (at = bucket, steps = 0; at && at != node && steps < MAX_STEPS; steps++)
 		at = peek_word(at);
 	return at == node ? bucket : 0;
+}
+
+static void visit_bucket(unsigned long bucket, timer_fn fn, void *data)
+{
+	unsigned long before = bucket, node;
+	struct timer_list copy;
+	int steps;
+
+	for (steps = 0; steps < MAX_STEPS; steps++) {
+		node = peek_word(before);
+		if (!node || !peek(&copy, node) || (unsigned long)copy.entry.pprev != before)
+			return;
+		if (copy.function == delayed_work_timer_fn)
+			fn(data, (struct sdepot_range){ node - offsetof(struct delayed_work, timer),
+							sizeof(struct delayed_work) });
+		else
+			fn(data, (struct sdepot_range){ node, sizeof(copy) });
+		/* @fn may have cancelled it. */
+		if (peek_word(before) == node)
+			before = node;
+	}
+}
+
+/*
+ * Call @fn with the memory of each queued timer, or of its delayed work. The size of a wheel is
+ * private, so this goes past its end, and only armed_around() can tell a timer from a look-alike.
+ */
+void armed_visit_timers(timer_fn fn, void *data)
+{
+	static const u32 kinds[] = { 0, TIMER_PINNED, TIMER_DEFERRABLE };
+	unsigned long wheel;
+	u32 kind, index;
+	int cpu;
+
+	for (kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+		wheel = wheel_for(kinds[kind]);
+		for_each_online_cpu(cpu) {
+			for (index = 0; index <= TIMER_ARRAYMASK >> TIMER_ARRAYSHIFT; index++)
+				visit_bucket(wheel + bucket_offset(cpu | index << TIMER_ARRAYSHIFT), fn, data);
+			cond_resched();
+		}
+	}
 }
 
 /* Return the pool_workqueue that has @work, or 0. It begins with its pool and its workqueue. */

@@ -12,6 +12,9 @@ struct armed {
 	void (*cancel)(void *object);	/* sleeps */
 };
 
+typedef void (*timer_fn)(void *data, struct sdepot_range memory);
+
+void armed_visit_timers(timer_fn fn, void *data);
 struct armed armed_around(unsigned long callback_at, struct sdepot_range within);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_ARMED_H */

@@ -11,9 +11,9 @@
 #include "../live.h"
 #include "../peek.h"
 #include "armed.h"
-#include "chained.h"
 #include "leftovers.h"
 #include "linked.h"
+#include "pointed.h"
 #include "rules.h"
 #include "words.h"
 
@@ -31,7 +31,7 @@ struct search {
 	struct member *member;
 	struct slab_memo memo;
 	struct sdepot_range where;
-	sdepot_id_t allocated_at;	/* of @where, or 0 if that is the module's own data */
+	sdepot_id_t allocated_at;	/* of @where, or 0 if the driver did not allocate that */
 	unsigned int found;
 	bool is_dangerous;		/* something could not be cancelled */
 	char text[SDEPOT_MAX_TEXT];
@@ -102,7 +102,7 @@ static bool find_armed(struct search *search)
 /* What a kernel interface allocated for the driver may stay on that interface's lists. */
 static bool is_drivers_request(struct search *search)
 {
-	struct sdepot *depot = sdepot_ledger_depot(search->member->watch->ledger);
+	struct sdepot *depot = search->member->watch->depot;
 
 	return sdepot_snprint(depot, search->allocated_at, search->text, sizeof(search->text)) >= 0 &&
 	       rules_apply(search->text, false).origin.class == SDEPOT_DIRECT;
@@ -130,13 +130,22 @@ static void find_nodes(struct search *search)
 	}
 }
 
-static void find_link(struct search *search)
+/* Its memory may be another's, or have been freed. */
+static void check_timer(void *data, struct sdepot_range memory)
 {
-	unsigned long link = chained_into(search->member);
+	struct search *search = data;
 
-	if (!link)
+	search->where = memory;
+	find_armed(search);
+}
+
+static void find_pointer(struct search *search)
+{
+	struct pointed pointed = pointed_into(search->member);
+
+	if (!pointed.holder)
 		return;
-	report(search, "list_node", peek_word(link), 0, link);
+	report(search, pointed.kind, pointed.object, 0, pointed.holder);
 	search->is_dangerous = true;
 }
 
@@ -204,9 +213,10 @@ void leftovers_find(struct member *member)
 		find_armed(search);
 		find_nodes(search);
 	}
+	armed_visit_timers(check_timer, search);
 	/* This could find one of those again. */
 	if (!search->is_dangerous)
-		find_link(search);
+		find_pointer(search);
 	if (search->is_dangerous) {
 		pr_crit("%s is about to be freed, and the kernel may then crash\n", member->name);
 		msleep(TIME_TO_TELL_MS);

@@ -31,6 +31,17 @@ void memory_flag(struct memory *memory, struct sdepot_range range, enum pfn_flag
 	}
 }
 
+void memory_unflag_all(struct memory *memory, enum pfn_flag flag)
+{
+	unsigned long pfn;
+
+	for (pfn = memory->first_pfn; pfn < memory->end_pfn; pfn++) {
+		*memory_state(memory, pfn) &= ~flag;
+		if (!(pfn % SZ_64K))
+			cond_resched();
+	}
+}
+
 /* The pfn of the page that @page itself lies in. */
 static unsigned long pfn_behind_struct(const struct page *page)
 {

@@ -9,7 +9,7 @@
 
 enum pfn_flag {
 	PFN_SKIP	= 0x8000,	/* never read: not RAM, or the scan's own, or the memory map */
-	PFN_STACK	= 0x4000,	/* read only from its task's stack pointer up, if at all */
+	PFN_STALE	= 0x4000,	/* its words hold nothing, but for the live part of a stack */
 	PFN_BUSY	= 0x2000,	/* a pointer is likely to move in or out of it */
 	PFN_CHECKSUM	= 0x1fff,	/* of its words, when they were last read */
 };
@@ -35,6 +35,7 @@ static inline u16 *memory_state(const struct memory *memory, unsigned long pfn)
 int memory_open(struct memory *memory);
 void memory_close(struct memory *memory);
 void memory_flag(struct memory *memory, struct sdepot_range range, enum pfn_flag flag);
+void memory_unflag_all(struct memory *memory, enum pfn_flag flag);
 enum page_use memory_use(struct page *page);
 unsigned long memory_static_address(struct memory *memory, unsigned long alias);
 

@@ -97,15 +97,13 @@ static void load_entry(void *data, unsigned long key, size_t size)
 	struct objects *objects = loading->objects;
 	struct sdepot_ledger *ledger = objects->watch->ledger;
 	struct sdepot_entry_info info;
-	unsigned long tag;
 
 	if (key_kind(key) > KEY_PAGES || sdepot_ledger_lookup(ledger, key, &info) || !info.recorded ||
-	    info.recorded >= loading->before || objects->nr == loading->room ||
-	    sdepot_fetch(sdepot_ledger_depot(ledger), info.site, &tag, 1) != 1 ||
+	    info.recorded >= loading->before || objects->nr == loading->room || !info.site ||
 	    (key_kind(key) == KEY_PAGES && is_slab(key)))
 		return;
 	objects->all[objects->nr++] = (struct object){
-		key, info.size, info.recorded, info.site, { sdepot_tag_value(tag) },
+		key, info.size, info.recorded, info.site, tag_of(objects->watch, info.site),
 	};
 }
 

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/kallsyms.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
 #include "../peek.h"
 #include "pointers.h"
 #include "../slab/slab.h"
+#include "statics.h"
 
 #define TAG_BITS	7UL	/* the low bits of a pointer, in which trees and lists keep flags */
-#define MAX_VARIABLE	64	/* bytes to the next symbol, padding included */
+#define MAX_VARIABLE	64	/* bytes, with any padding */
 
 /*
  * Call @fn for each word of @range that leads to an object, and return the sum of all words.
@@ -59,7 +59,7 @@ static bool holds_pointers(const struct memory *memory, unsigned long addr)
 	/* Without vmemmap, struct pages are in pages that the scan otherwise skips. */
 	if (state && *state & PFN_SKIP && !IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP))
 		return PageReserved(page);
-	return state && !(*state & (PFN_SKIP | PFN_STACK)) && memory_use(page) == USE_KERNEL;
+	return state && !(*state & (PFN_SKIP | PFN_STALE)) && memory_use(page) == USE_KERNEL;
 }
 
 static void visit_extent(void *data, struct object *object, struct sdepot_range range, bool has_content)
@@ -128,68 +128,6 @@ static bool is_of_freed_area(unsigned long where, unsigned long value)
 	       peek_word(value + offsetof(struct vm_struct, addr)) != peek_word(area);
 }
 
-/* kfree_rcu() gathers pointers in pages, which it reuses without wiping them. */
-#ifdef SDEPOT_HAS_OLD_RCU_BATCH
-static bool is_page_or_null(unsigned long word)
-{
-	return !word || (PAGE_ALIGNED(word) && virt_addr_valid((void *)word));
-}
-
-/*
- * Such a page begins with a count, or while it is spare with a link, and then has a link. That
- * is too plain a shape, so some of its records must also point to objects that are free.
- */
-static bool is_in_rcu_batch(unsigned long where)
-{
-	static struct slab_memo memo;	/* one scan at a time may exist */
-	unsigned long start = where & PAGE_MASK, at = start + 2 * sizeof(long), count, record;
-	int nr_free = 0;
-
-	if (where < at || !virt_addr_valid((void *)where) || PageSlab(virt_to_head_page((void *)where)))
-		return false;
-	count = peek_word(start);
-	if (!is_page_or_null(peek_word(start + sizeof(long))) ||
-	    !(is_page_or_null(count) || count <= (where - at) / sizeof(long)))
-		return false;
-	for (memo.slab = NULL; at < start + PAGE_SIZE && (at <= where || nr_free < 2); at += sizeof(long)) {
-		record = peek_word(at);
-		if (!virt_addr_valid((void *)record))
-			break;
-		nr_free += nr_free < 2 && slab_word_is_dead(&memo, record);
-	}
-	return at > where && nr_free == 2;
-}
-#else
-struct rcu_batch {
-	struct list_head list;
-	long grace_periods[2];
-	unsigned long nr_records;
-};
-
-static bool is_grace_period(long number)
-{
-	return number > -(long)SZ_4K && number < INT_MAX;
-}
-
-/* Only while such a page is on a list do its first records count. */
-static bool is_in_rcu_batch(unsigned long where)
-{
-	unsigned long start = where & PAGE_MASK, at = start + sizeof(struct rcu_batch);
-	struct rcu_batch batch;
-
-	if (where < at || !virt_addr_valid((void *)where) || PageSlab(virt_to_head_page((void *)where)) ||
-	    !peek(&batch, start) || (long)batch.list.prev >= 0 || !is_grace_period(batch.grace_periods[0]) ||
-	    !is_grace_period(batch.grace_periods[1]) ||
-	    batch.nr_records - 1 >= (PAGE_SIZE - sizeof(batch)) / sizeof(long))
-		return false;
-	if (where < at + batch.nr_records * sizeof(long) && points_to((unsigned long)batch.list.prev, start))
-		return false;
-	while (at < where && (long)peek_word(at) < 0)
-		at += sizeof(long);
-	return at == where;
-}
-#endif
-
 /*
  * Whether this word holds nothing: it is an allocator's own, which stays whoever else has
  * a pointer, or it could not be used to free @target.
@@ -202,7 +140,7 @@ bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const stru
 	case KEY_PAGES:
 		return is_lru_link(value, target) || slab_is_old_free_list(where, value);
 	case KEY_SLAB:
-		return slab_is_old_free_list(where, value) || (!offset && is_in_rcu_batch(where)) ||
+		return slab_is_old_free_list(where, value) ||
 		       (!offset && target->size <= 2 * sizeof(struct vm_struct) &&
 			is_of_freed_area(where, value));
 	case KEY_PERCPU:
@@ -232,37 +170,21 @@ static bool is_link(unsigned long where, unsigned long value)
 	return points_to(value + sizeof(long), where) || points_to(value, where - sizeof(long));
 }
 
-/* kallsyms knows only how far the next symbol is, and a module's last has none after it. */
-static bool is_modules_variable(unsigned long addr)
-{
-	const struct module *mod;
-	bool found = false;
-	unsigned int i;
-
-	rcu_read_lock();
-	sdepot_for_each_module(mod) {
-		const struct mod_kallsyms *table = &mod->core_kallsyms;
-
-		if (READ_ONCE(mod->state) != MODULE_STATE_LIVE || !within_module_core(addr, mod))
-			continue;
-		for (i = 0; i < table->num_symtab; i++)
-			found |= table->symtab[i].st_value == addr &&
-				 table->symtab[i].st_size - 1 < MAX_VARIABLE;
-	}
-	rcu_read_unlock();
-	return found;
-}
-
 static bool is_variable(struct memory *memory, unsigned long where)
 {
-	unsigned long addr = memory_static_address(memory, where), size;
-	char name[KSYM_SYMBOL_LEN];
+	unsigned long addr = memory_static_address(memory, where);
+	const struct module *mod, *owner = NULL;
+	struct sdepot_range variable;
 
 	if (!addr)
 		return false;
-	sprint_symbol(name, addr);
-	return sscanf(strchrnul(name, '+'), "+0x0/%lx", &size) == 1 &&
-	       (size <= MAX_VARIABLE || is_modules_variable(addr));
+	rcu_read_lock();
+	sdepot_for_each_module(mod)
+		if (READ_ONCE(mod->state) == MODULE_STATE_LIVE && within_module_core(addr, mod))
+			owner = mod;
+	variable = statics_variable_around(addr, owner);
+	rcu_read_unlock();
+	return variable.start == addr && variable.size <= MAX_VARIABLE;
 }
 
 /* For a pointer that is not on a stack. */

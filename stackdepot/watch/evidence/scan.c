@@ -18,6 +18,7 @@
 #include <linux/vmalloc.h>
 
 #include "../peek.h"
+#include "../slab/batches.h"
 #include "pointers.h"
 #include "owners.h"
 #include "scan.h"
@@ -121,7 +122,7 @@ static size_t read_page(struct scan *scan, unsigned long pfn)
 	if (use != USE_NONE)
 		sum = find_pointers(&scan->objects, (struct sdepot_range){ (unsigned long)page, sizeof(*page) },
 				       follow, scan);
-	if (use == USE_KERNEL && !(*state & (PFN_SKIP | PFN_STACK))) {
+	if (use == USE_KERNEL && !(*state & (PFN_SKIP | PFN_STALE))) {
 		size = PAGE_SIZE;
 		sum += find_pointers(&scan->objects,
 					(struct sdepot_range){ (unsigned long)page_address(page), size }, follow,
@@ -151,6 +152,11 @@ static bool is_cancelled(const struct scan *scan)
 	return READ_ONCE(scan->objects.watch->state) != WATCH_SETTLING;
 }
 
+static void flag_stale(void *memory, unsigned long page)
+{
+	memory_flag(memory, (struct sdepot_range){ page, PAGE_SIZE }, PFN_STALE);
+}
+
 static int read_all(struct scan *scan)
 {
 	struct object *object;
@@ -159,7 +165,9 @@ static int read_all(struct scan *scan)
 	objects_drop_freed(&scan->objects);
 	for_each_object(object, &scan->objects)
 		object->references = 0;
-	stacks_flag(&scan->memory);
+	memory_unflag_all(&scan->memory, PFN_STALE);
+	stacks_flag(&scan->memory, &scan->memo);
+	batches_visit(flag_stale, &scan->memory);
 	scan->bytes = 0;
 	for (pfn = scan->memory.first_pfn; pfn < scan->memory.end_pfn; pfn++) {
 		preempt_disable();
@@ -241,20 +249,25 @@ static void read_busy(struct scan *scan)
 	read_reached(scan);
 }
 
-/* A page table holds a page by its number, and a stack is kept by its vm_struct. */
+static bool is_stale(const struct scan *scan, const struct page *page)
+{
+	const u16 *state = page ? memory_state(&scan->memory, page_to_pfn(page)) : NULL;
+
+	return state && *state & PFN_STALE;
+}
+
+/* A page table holds a page by its number. Stacks and batches are held by words that we skip. */
 static bool is_held_without_pointer(const struct scan *scan, const struct object *object)
 {
 	unsigned long start = object_address(object), i;
 	struct page *page = (struct page *)start;
-	const u16 *state;
 
-	if (key_kind(object->key) == KEY_VMALLOC) {
-		page = page_behind(start);
-		state = page ? memory_state(&scan->memory, page_to_pfn(page)) : NULL;
-		return state && *state & PFN_STACK;
-	}
+	if (key_kind(object->key) == KEY_VMALLOC)
+		return is_stale(scan, page_behind(start));
 	if (key_kind(object->key) != KEY_PAGES)
 		return false;
+	if (is_stale(scan, page))
+		return true;
 	for (i = 0; i < BIT(key_order(object->key)); i++, page++)
 		if (PageTable(page) || PageOffline(page) || PageHWPoison(page) ||
 		    (page_count(page) && !PageSlab(compound_head(page)) &&

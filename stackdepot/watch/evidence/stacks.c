@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/irq_work.h>
-#include <linux/kernel_stat.h>
-#include <linux/magic.h>
 #include <linux/memory_hotplug.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -47,7 +45,7 @@ static void flag_irq_stacks(struct memory *memory)
 			work_on_cpu(cpu, find_irq_stack, NULL);
 		if (READ_ONCE(*end))
 			memory_flag(memory, (struct sdepot_range){ (*end << PAGE_SHIFT) - IRQ_STACK_SIZE,
-							    IRQ_STACK_SIZE }, PFN_STACK);
+							    IRQ_STACK_SIZE }, PFN_STALE);
 	}
 	cpus_read_unlock();
 }
@@ -57,76 +55,89 @@ static void flag_irq_stacks(struct memory *memory)
 }
 #endif
 
-#define NEAR_KSTAT SZ_8K
+#define MAX_CALLERS 8
 
-/* If @addr looks like the vm_struct of a task's stack, return that stack, and else 0. */
-static unsigned long stack_of(unsigned long addr)
+/*
+ * The stack of a task that has ended waits for a grace period, or in a cache. Its vm_struct names
+ * the same caller, and is in the same slab cache, as those of live tasks.
+ */
+struct stack_areas {
+	unsigned long callers[MAX_CALLERS];
+	unsigned int nr_callers;
+	unsigned long cache;
+	unsigned long first, stride;	/* where in a slab the objects are */
+};
+
+static bool has_caller(const struct stack_areas *areas, unsigned long addr)
 {
+	unsigned long caller = peek_word(addr + offsetof(struct vm_struct, caller));
+	unsigned int i;
+
+	for (i = 0; i < areas->nr_callers; i++)
+		if (areas->callers[i] == caller)
+			return true;
+	return false;
+}
+
+static void learn_from(struct stack_areas *areas, const struct task_struct *task)
+{
+	unsigned long addr = (unsigned long)task_stack_vm_area(task);
+	struct sdepot_range place = slab_object_around(addr);
 	struct vm_struct area;
 
-	return (long)addr < 0 && peek(&area, addr) && area.nr_pages == THREAD_SIZE / PAGE_SIZE &&
-	       is_vmalloc_addr(area.addr) ? (unsigned long)area.addr : 0;
+	/* The task may be ending, and have given its stack back. */
+	if (!place.size || !peek(&area, addr) || area.addr != READ_ONCE(task->stack))
+		return;
+	if (areas->nr_callers < MAX_CALLERS && !has_caller(areas, addr))
+		areas->callers[areas->nr_callers++] = (unsigned long)area.caller;
+	/* The least of them, since KFENCE gives an occasional object a place of its own. */
+	areas->first = areas->cache ? min(areas->first, addr - place.start) : addr - place.start;
+	areas->cache = slab_cache_at(addr);
+	areas->stride = place.size;
 }
 
-/* Each CPU keeps a few for reuse, in a variable that is not exported. It lies near one that is. */
-static void flag_cached_stacks(struct memory *memory)
+static void flag_stacks_in(struct memory *memory, struct slab_memo *memo, const struct stack_areas *areas,
+			   struct page *page)
 {
-	unsigned long at, end, stack;
-	int cpu;
+	struct sdepot_range slab = { (unsigned long)page_address(page), page_size(page) };
+	struct vm_struct area;
+	unsigned long addr;
 
-	for_each_online_cpu(cpu) {
-		end = (unsigned long)&per_cpu(kstat, cpu);
-		for (at = end - NEAR_KSTAT; at < end; at += sizeof(long)) {
-			stack = stack_of(peek_word(at));
-			if (stack && (peek_word(stack) == STACK_END_MAGIC ||
-				      stack_of(peek_word(stack + sizeof(struct rcu_head))) == stack))
-				memory_flag(memory, (struct sdepot_range){ stack, THREAD_SIZE }, PFN_STACK);
-		}
-		cond_resched();
-	}
-}
-
-/* One that waits for a grace period begins with an rcu_head and a pointer to its vm_struct. */
-static void flag_dying_stacks(struct memory *memory)
-{
-	unsigned long pfn, stack;
-
-	for (pfn = memory->first_pfn; pfn < memory->end_pfn; pfn++) {
-		struct page *page = pfn_to_online_page(pfn);
-
-		if (!(pfn % 1024))
-			cond_resched();
-		if (!page || *memory_state(memory, pfn) & PFN_SKIP || PageCompound(page) ||
-		    page_ref_count(page) != 1 || PageSlab(page) || memory_use(page) != USE_KERNEL)
+	for (addr = slab.start + areas->first; range_has(slab, addr); addr += areas->stride) {
+		if (!has_caller(areas, addr) || !peek(&area, addr) || area.nr_pages != THREAD_SIZE / PAGE_SIZE)
 			continue;
-		stack = stack_of(peek_word((unsigned long)page_address(page) + sizeof(struct rcu_head)));
-		if (stack && page_behind(stack) == page)
-			memory_flag(memory, (struct sdepot_range){ stack, THREAD_SIZE }, PFN_STACK);
+		memo->slab = NULL;
+		if (!slab_word_is_dead(memo, addr) &&
+		    peek_word((unsigned long)area.pages) == (unsigned long)page_behind((unsigned long)area.addr))
+			memory_flag(memory, (struct sdepot_range){ (unsigned long)area.addr, THREAD_SIZE }, PFN_STALE);
 	}
 }
 
-/* Set PFN_STACK for the stacks of interrupts and of tasks, live or dead, and for nothing else. */
-void stacks_flag(struct memory *memory)
+/* Set PFN_STALE for the stacks of interrupts and of tasks, live or dead. */
+void stacks_flag(struct memory *memory, struct slab_memo *memo)
 {
 	const struct task_struct *process, *task;
-	unsigned long pfn;
+	struct stack_areas areas = {};
+	unsigned long pfn, stack;
 
-	for (pfn = memory->first_pfn; pfn < memory->end_pfn; pfn++) {
-		*memory_state(memory, pfn) &= ~PFN_STACK;
-		if (!(pfn % SZ_64K))
-			cond_resched();
-	}
 	flag_irq_stacks(memory);
-	if (IS_ENABLED(CONFIG_VMAP_STACK)) {
-		flag_cached_stacks(memory);
-		flag_dying_stacks(memory);
-	}
 	rcu_read_lock();
-	for_each_process_thread(process, task)
-		if (READ_ONCE(task->stack))
-			memory_flag(memory, (struct sdepot_range){ (unsigned long)READ_ONCE(task->stack),
-							    THREAD_SIZE }, PFN_STACK);
+	for_each_process_thread(process, task) {
+		stack = (unsigned long)READ_ONCE(task->stack);
+		if (stack)
+			memory_flag(memory, (struct sdepot_range){ stack, THREAD_SIZE }, PFN_STALE);
+		learn_from(&areas, task);
+	}
 	rcu_read_unlock();
+	for (pfn = memory->first_pfn; areas.cache && pfn < memory->end_pfn; pfn++) {
+		struct page *page = pfn_to_online_page(pfn);
+
+		if (!(pfn % 64))
+			cond_resched();
+		if (page && page == compound_head(page) && PageSlab(page) &&
+		    slab_cache_at((unsigned long)page_address(page)) == areas.cache)
+			flag_stacks_in(memory, memo, &areas, page);
+	}
 }
 
 static bool is_on_cpu(const struct task_struct *task)

@@ -270,7 +270,7 @@ void counted_forget(struct watch *watch, unsigned long container)
 	raw_spin_unlock_irqrestore(&all->lock, flags);
 }
 
-/* dev_hold() is inline, so each network device is counted before the driver first runs. */
+/* dev_hold() is inline, so each network device is counted before each load of the driver. */
 void counted_note_netdevs(struct watch *watch)
 {
 #ifdef CONFIG_NET
@@ -283,8 +283,11 @@ void counted_note_netdevs(struct watch *watch)
 
 		raw_spin_lock_irq(&all->lock);
 		counted = find(watch, &netdev_kind, (unsigned long)dev, all->nr_used < COUNTED_SLOTS / 2);
-		if (counted)
-			lower_baseline(counted, count_of(&netdev_kind, (unsigned long)dev));
+		if (counted) {
+			counted->at_load = count_of(&netdev_kind, (unsigned long)dev);
+			counted->loads++;
+			lower_baseline(counted, counted->at_load);
+		}
 		raw_spin_unlock_irq(&all->lock);
 	}
 	rcu_read_unlock();

@@ -14,6 +14,8 @@ struct counted {
 	unsigned long object, container;
 	long baseline;		/* its least count while the driver had no reference */
 	long newest;		/* its count after the driver's latest get, or NO_COUNT */
+	long at_load;		/* of a network device: its count when the latest load began */
+	unsigned int loads;	/* how many have begun so */
 	u64 since;		/* when it had its baseline */
 	unsigned int surplus;	/* with no count: others' gets that have not been put */
 	u16 first, last;	/* the driver's references have these numbers, but for @last */

@@ -83,7 +83,7 @@ static void name_of_netdev(unsigned long object, char name[OBJECT_NAME_LEN])
 
 static KIND(device, .count = count_device, .name_of = name_of_device);
 KIND(module, .count = count_module, .name_of = name_of_module);
-KIND(netdev, .count = count_netdev, .name_of = name_of_netdev, .has_inline_get = true, .has_inline_put = true);
+KIND(netdev, .count = count_netdev, .name_of = name_of_netdev, .has_inline_put = true);
 static KIND(file, .count = count_file);
 static KIND(dma_buf, .count = count_file);
 static KIND(path, .count = count_dentry);

@@ -14,7 +14,6 @@ struct reference_kind {
 	bool is_handle;
 	size_t size;		/* of the memory that a handle keeps */
 	bool outlives;		/* its object: freeing that does not give it back */
-	bool has_inline_get;	/* so that only its count shows some references */
 	bool has_inline_put;	/* so that only its count shows that one has been put */
 	bool is_lent;		/* a driver may put one that its bus took, and get it back later */
 	/* These may be NULL. They read an object that may have been freed. */

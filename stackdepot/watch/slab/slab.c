@@ -51,10 +51,16 @@ static unsigned long cache_of(const struct page *slab)
 	return word_at((unsigned long)slab, at->slab.cache);
 }
 
+/* The cache that @addr is in, or 0 outside a slab. */
+unsigned long slab_cache_at(unsigned long addr)
+{
+	return cache_of(slab_of(addr));
+}
+
 /* The name of the cache that @addr is in. Merged caches have the name of the first. */
 bool slab_name_of(unsigned long addr, char name[SLAB_NAME_LEN])
 {
-	peek_string(name, word_at(cache_of(slab_of(addr)), at->cache.name), SLAB_NAME_LEN);
+	peek_string(name, word_at(slab_cache_at(addr), at->cache.name), SLAB_NAME_LEN);
 	return *name;
 }
 
@@ -82,7 +88,7 @@ unsigned long slab_object_start(unsigned long addr)
 /* What ksize() would say, or 0 outside a slab. */
 size_t slab_usable_size(unsigned long addr)
 {
-	return u32_at(cache_of(slab_of(addr)), at->cache.object_size);
+	return u32_at(slab_cache_at(addr), at->cache.object_size);
 }
 
 /* Return whether @object was in the slab, and not yet known to be free. */

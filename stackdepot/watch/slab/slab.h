@@ -22,6 +22,7 @@ int slab_init(void);
 bool slab_is_known(void);
 bool slab_word_is_dead(struct slab_memo *memo, unsigned long addr);
 bool slab_is_old_free_list(unsigned long where, unsigned long value);
+unsigned long slab_cache_at(unsigned long addr);
 struct sdepot_range slab_object_around(unsigned long addr);
 unsigned long slab_object_start(unsigned long addr);
 size_t slab_usable_size(unsigned long addr);

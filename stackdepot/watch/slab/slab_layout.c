@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Most offsets are found by experiment, on two caches of our own whose members are known by
- * their values. Sheaves cannot be reached that way, so theirs come from BTF.
+ * their values. Sheaves and kfree_rcu()'s pages cannot be reached that way, so theirs come
+ * from BTF.
  */
 #include <linux/gcd.h>
 #include <linux/mm.h>
@@ -201,10 +202,11 @@ static int experiment(struct sample *samples)
 	return 0;
 }
 
-static int find_sheaves(void)
+/* A scan can do without the batches, which only hide leaks. */
+static int ask_btf(void)
 {
 	struct slab_layout *at = &slab_layout;
-	const struct btf_member_query queries[] = {
+	const struct btf_query queries[] = {
 		{ "kmem_cache",			"cpu_sheaves",	 &at->sheaves_of_cache.cpu_sheaves },
 		{ "kmem_cache",			"per_node",	 &at->sheaves_of_cache.per_node },
 		{ "kmem_cache",			"node",		 &at->sheaves_of_cache.node },
@@ -219,15 +221,17 @@ static int find_sheaves(void)
 		{ "slab_sheaf",			"cache",	 &at->sheaf.cache },
 		{ "slab_sheaf",			"size",		 &at->sheaf.size },
 		{ "slab_sheaf",			"objects",	 &at->sheaf.objects },
+		{ NULL,				"krc",		 &at->batches.krc },
+		{ NULL,				"kstat",	 &at->batches.kstat },
+		{ "kfree_rcu_cpu",		"bkvcache",	 &at->batches.spare },
+		{ "kfree_rcu_cpu",		"bulk_head",	 &at->batches.list },
+		{ "kfree_rcu_cpu",		"bkvhead",	 &at->batches.chain },
+		{ "kvfree_rcu_bulk_data",	"next",		 &at->batches.next },
 	};
-	int err;
 
-	at->sheaves_of_cache.cpu_sheaves = -1;
+	btf_find_offsets(queries, ARRAY_SIZE(queries));
 	if (!__is_defined(SDEPOT_HAS_SHEAVES))
 		return 0;
-	err = btf_find_members(queries, ARRAY_SIZE(queries));
-	if (err)
-		return err;
 	return (at->sheaves_of_cache.cpu_sheaves | at->cpu_sheaves.main | at->cpu_sheaves.spare |
 		(at->barn.in_per_node & at->barn.in_node) | at->barn.full | at->barn.empty |
 		at->sheaf.cache | at->sheaf.size | at->sheaf.objects) < 0 ? -EINVAL : 0;
@@ -249,5 +253,5 @@ int slab_layout_find(void)
 	sample_free(&samples[0]);
 	sample_free(&samples[1]);
 	kfree(samples);
-	return err ?: find_sheaves();
+	return err ?: ask_btf();
 }

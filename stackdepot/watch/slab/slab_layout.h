@@ -13,6 +13,9 @@ struct slab_layout {
 	struct { int main, spare, rcu_free; } cpu_sheaves;
 	struct { int in_per_node, in_node, full, empty, partial; } barn;
 	struct { int cache, size, objects; } sheaf;
+
+	/* kfree_rcu()'s per-CPU lists of pages. Those being filled are on a @list or, in the past, a @chain. */
+	struct { int krc, kstat, spare, list, chain, next; } batches;
 };
 
 extern struct slab_layout slab_layout;
