@@ -2,6 +2,7 @@
 # shellcheck shell=dash disable=SC2016
 # Verdicts that the stack of an allocation alone would get wrong. The drivers are in ../drivers.
 . /guest/command.sh
+. /guest/watching.sh
 
 KNOBS=/sys/module/juggler/parameters
 SHARE_IDS='echo >/sys/module/landlord/parameters/share_ids'

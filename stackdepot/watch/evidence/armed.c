@@ -70,7 +70,7 @@ static void visit_bucket(unsigned long bucket, timer_fn fn, void *data)
 
 	for (steps = 0; steps < MAX_STEPS; steps++) {
 		node = peek_word(before);
-		if (!node || !peek(&copy, node) || (unsigned long)copy.entry.pprev != before)
+		if (!node || node == bucket || !peek(&copy, node) || (unsigned long)copy.entry.pprev != before)
 			return;
 		if (copy.function == delayed_work_timer_fn)
 			fn(data, (struct sdepot_range){ node - offsetof(struct delayed_work, timer),

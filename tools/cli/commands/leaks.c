@@ -128,12 +128,13 @@ static int finish_paths(struct paths *paths, struct output *profile)
 {
 	paths_conclude(paths, health_collect());
 	incidents_shown = paths->whole.incidents;
-	if (options.json)
-		paths_print_json(paths);
-	else
+	if (!options.json)
 		paths_print(paths);
 	if (profile)
 		profile_write(profile, paths->whole.sites, true);
+	/* It comes last, since it has to tell of any error in saving. */
+	if (options.json)
+		paths_print_json(paths);
 	return paths_status(paths);
 }
 
