@@ -9,6 +9,7 @@ quiet_cmd_features = PROBE   $@
 	$(if $(CONFIG_CC_IS_CLANG),-ferror-limit=0) >$@
 
 $(obj)/features.h: $(addprefix $(src)/,features.sh features.list watch/kernel_headers.h) \
+		$(src)/watch/references/kinds.c \
 		$(wildcard $(src)/watch/hooks/*.c) $(objtree)/include/generated/autoconf.h FORCE
 	$(call if_changed,features)
 

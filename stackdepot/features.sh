@@ -11,6 +11,20 @@ shift 2
 
 features=$(grep '^[A-Z]' "$src/features.list")
 hooked=$(sed -n 's/^ON_CALL\(_AS\)\{0,1\}(\([a-z_0-9]*\),.*/\2/p' "$src"/watch/hooks/*.c | sort -u)
+kinds=$src/watch/references/kinds.c
+# A line for each AS() of a row: the function, a number, and a statement that calls it so.
+calls=$(awk '/^\t(GET|PUT)\(/ { name = $1; gsub(/.*\(|,/, "", name) }
+	name {
+		for (rest = $0; match(rest, /AS\([^)]+\)/); rest = substr(rest, RSTART + RLENGTH)) {
+			n = split(substr(rest, RSTART + 3, RLENGTH - 4), type, ", ")
+			call = name "("
+			for (i = 2; i <= n; i++)
+				call = call (type[i] == "_" ? "0" : "(" type[i] ")ask_word") (i < n ? ", " : ")")
+			result = type[1] == "_" ? "default" : type[1]
+			print name, ++number, "(void)_Generic((typeof(" call ") *)0, " result (result == "default" ? "" : " *") ": 0);"
+		}
+	}' "$kinds")
+called=$(echo "$calls" | cut -d ' ' -f 1 | uniq)
 
 ask() {
 	printf '#line 1 "<%s>"\nvoid ask_%s(void); void ask_%s(void) { %s }\n' "$1" "$1" "$1" "$2"
@@ -20,12 +34,16 @@ questions() {
 	echo '#include "watch/kernel_headers.h"'
 	echo '#include <linux/shrinker.h>'
 	echo '#include <trace/events/sched.h>'
+	grep '^#include <' "$kinds"
+	echo 'extern long ask_word;'
 	ask ALWAYS ''
 	echo "$features" | while read -r name statement; do ask "$name" "$statement"; done
 	for name in $hooked; do
 		ask "$name" "(void)$name;"
 		ask "${name}_noprof" "(void)${name}_noprof;"
 	done
+	for name in $called; do ask "has_$name" "(void)$name;"; done
+	echo "$calls" | while read -r _ number statement; do ask "call_$number" "$statement"; done
 	ask NEVER 'no_such_name;'
 }
 
@@ -54,4 +72,15 @@ for name in $hooked; do
 	echo "#define SDEPOT_SYMBOL_$name \"$symbol\""
 	if yes "$symbol"; then type="typeof($symbol)"; else type=void; fi
 	echo "#define SDEPOT_TYPE_$name $type"
+done
+# A function that no header declares cannot be checked. One that is exported has a header somewhere.
+fitting=$(echo "$calls" | while read -r name number _; do
+	if yes "call_$number"; then echo "<$name>"; fi
+done)
+for name in $called; do
+	case $fitting in
+	*"<$name>"*) fits=1 ;;
+	*) if yes "has_$name" || grep -qw "$name" "$symvers"; then fits=0; else fits=1; fi ;;
+	esac
+	echo "#define SDEPOT_FITS_$name $fits"
 done

@@ -3,6 +3,8 @@
  * Hooks on the calls that take and put references. Those for handles are always attached. Those
  * for counted kinds are on busy functions, and so come only with the first watch that has a command.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include "../events.h"
 #include "../references/takers.h"
 #include "ids.h"
@@ -125,6 +127,17 @@ static void on_counted_put(const struct hooked_call *call)
 		reference_put(row_of(call)->kind, row_of(call)->object(args, 0), call->parent);
 }
 
+/* To follow only some of a kind's calls would invent leaks. */
+static bool all_calls_fit(const struct reference_kind *kind)
+{
+	const struct reference_call *row;
+
+	for (row = reference_calls; row->symbol; row++)
+		if (row->kind == kind && !row->fits)
+			return false;
+	return true;
+}
+
 static void add_hooks(struct hook_set *set, bool handles)
 {
 	static struct reference_hook hooks[MAX_HOOKS];
@@ -133,6 +146,11 @@ static void add_hooks(struct hook_set *set, bool handles)
 
 	for (row = reference_calls, i = 0; row->symbol && !WARN_ON(i == MAX_HOOKS); row++, i++) {
 		if (row->kind->is_handle != handles)
+			continue;
+		if (!row->fits)
+			pr_warn("references of the kind %s are not followed: this kernel's %s() has another prototype\n",
+				row->kind->name, row->symbol);
+		if (!all_calls_fit(row->kind))
 			continue;
 		hooks[i].row = row;
 		hooks[i].hook.symbol = row->symbol;

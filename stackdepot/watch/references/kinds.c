@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* To follow another kind of reference, add a KIND, and a row for each call that takes or puts it. */
+#include <linux/clk.h>
 #include <linux/dma-buf.h>
+#include <linux/file.h>
 #include <linux/hash.h>
 #include <linux/iommu.h>
 #include <linux/iova.h>
 #include <linux/mmu_notifier.h>
+#include <linux/mount.h>
+#include <linux/namei.h>
 #include <linux/netdevice.h>
 #include <linux/nls.h>
 #include <linux/of.h>
@@ -12,6 +16,7 @@
 #include <linux/pci.h>
 #include <linux/pid.h>
 #include <linux/pm_runtime.h>
+#include <linux/regulator/consumer.h>
 
 #include "../peek.h"
 #include "kinds.h"
@@ -176,134 +181,161 @@ static bool joins_others_chain(const unsigned long *args)
 	return false;
 }
 
-#define GET(function, kind, ...)	{ #function, &kind##_kind, false, __VA_ARGS__ }
-#define PUT(function, kind, object)	{ #function, &kind##_kind, true, object }
-#define JOIN(type)			GET(type##_notifier_chain_register, notifier, second_if_0, \
-					    joins_others_chain, offsetof(struct type##_notifier_head, head))
+#define GET(function, shape, kind, ...) \
+	{ #function, SDEPOT_FITS_##function, &kind##_kind, false, __VA_ARGS__ }
+#define PUT(function, shape, kind, object) \
+	{ #function, SDEPOT_FITS_##function, &kind##_kind, true, object }
+#define JOINS(type) second_if_0, joins_others_chain, offsetof(struct type##_notifier_head, head)
 
 /*
  * A kind needs a row for every get that a driver may call, but only for the put that all others
  * end in. A function that this kernel lacks is left out. clk_get(), regulator_get() and
  * request_firmware() need no row: each allocates what it returns. Nor does a function with "get"
  * in its name that calls one of these; see takers.c.
+ *
+ * AS() has the types of the result and of each parameter, with _ for one that is not read.
+ * features.sh has the compiler try such a call. A function that has changed gets an AS() for each form.
  */
 const struct reference_call reference_calls[] = {
-	GET(get_device, device, returned),
-	GET(bus_find_device, device, returned),
-	GET(class_find_device, device, returned),
-	GET(driver_find_device, device, returned),
-	GET(device_find_child, device, returned),
-	GET(device_find_child_by_name, device, returned),
-	GET(pci_dev_get, device, of_returned_pci),
-	GET(pci_get_device, device, of_returned_pci),
-	GET(pci_get_subsys, device, of_returned_pci),
-	GET(pci_get_class, device, of_returned_pci),
-	GET(pci_get_slot, device, of_returned_pci),
-	GET(pci_get_domain_bus_and_slot, device, of_returned_pci),
-	PUT(put_device, device, first),
+	GET(get_device, AS(struct device *, _), device, returned),
+	GET(bus_find_device, AS(struct device *, _, _, _, _), device, returned),
+	GET(class_find_device, AS(struct device *, _, _, _, _), device, returned),
+	GET(driver_find_device, AS(struct device *, _, _, _, _), device, returned),
+	GET(device_find_child, AS(struct device *, _, _, _), device, returned),
+	GET(device_find_child_by_name, AS(struct device *, _, _), device, returned),
+	GET(pci_dev_get, AS(struct pci_dev *, _), device, of_returned_pci),
+	GET(pci_get_device, AS(struct pci_dev *, _, _, _), device, of_returned_pci),
+	GET(pci_get_subsys, AS(struct pci_dev *, _, _, _, _, _), device, of_returned_pci),
+	GET(pci_get_class, AS(struct pci_dev *, _, _), device, of_returned_pci),
+	GET(pci_get_slot, AS(struct pci_dev *, _, _), device, of_returned_pci),
+	GET(pci_get_domain_bus_and_slot, AS(struct pci_dev *, _, _, _), device, of_returned_pci),
+	PUT(put_device, AS(_, struct device *), device, first),
 
-	GET(try_module_get, module, first_if_true),
-	GET(__module_get, module, first),
-	GET(load_nls, module, of_returned_table),
-	PUT(module_put, module, first),
+	GET(try_module_get, AS(bool, struct module *), module, first_if_true),
+	GET(__module_get, AS(_, struct module *), module, first),
+	GET(load_nls, AS(struct nls_table *, _), module, of_returned_table),
+	PUT(module_put, AS(_, struct module *), module, first),
 
-	GET(dev_get_by_name, netdev, returned),
-	GET(dev_get_by_index, netdev, returned),
-	GET(netdev_get_by_name, netdev, returned),
-	GET(netdev_get_by_index, netdev, returned),
+	GET(dev_get_by_name, AS(struct net_device *, _, _), netdev, returned),
+	GET(dev_get_by_index, AS(struct net_device *, _, _), netdev, returned),
+	GET(netdev_get_by_name, AS(struct net_device *, _, _, _, _), netdev, returned),
+	GET(netdev_get_by_index, AS(struct net_device *, _, _, _, _), netdev, returned),
 
-	GET(fget, file, returned),
-	GET(fget_raw, file, returned),
-	PUT(fput, file, first),
+	GET(fget, AS(struct file *, _), file, returned),
+	GET(fget_raw, AS(struct file *, _), file, returned),
+	PUT(fput, AS(_, struct file *), file, first),
 
-	GET(dma_buf_get, dma_buf, of_returned_buffer),
-	PUT(dma_buf_put, dma_buf, of_buffer),
+	GET(dma_buf_get, AS(struct dma_buf *, _), dma_buf, of_returned_buffer),
+	PUT(dma_buf_put, AS(_, struct dma_buf *), dma_buf, of_buffer),
 
-	GET(path_get, path, of_path),
-	GET(kern_path, path, of_third_path),
-	GET(user_path_at, path, of_fourth_path),
-	GET(user_path_at_empty, path, of_fourth_path),
-	GET(dget_parent, path, returned),
-	PUT(path_put, path, of_path),
-	PUT(dput, path, first),
+	GET(path_get, AS(_, struct path *), path, of_path),
+	GET(kern_path, AS(int, _, _, struct path *), path, of_third_path),
+	GET(user_path_at, AS(int, _, _, _, struct path *), path, of_fourth_path),
+	GET(user_path_at_empty, AS(int, _, _, _, struct path *, _), path, of_fourth_path),
+	GET(dget_parent, AS(struct dentry *, _), path, returned),
+	PUT(path_put, AS(_, struct path *), path, of_path),
+	PUT(dput, AS(_, struct dentry *), path, first),
 
-	GET(mntget, mount, returned),
-	PUT(mntput, mount, first),
+	GET(mntget, AS(struct vfsmount *, _), mount, returned),
+	PUT(mntput, AS(_, struct vfsmount *), mount, first),
 
-	GET(igrab, inode, returned),
-	GET(ihold, inode, first),
-	PUT(iput, inode, first),
+	GET(igrab, AS(struct inode *, _), inode, returned),
+	GET(ihold, AS(_, struct inode *), inode, first),
+	PUT(iput, AS(_, struct inode *), inode, first),
 
-	GET(find_get_pid, pid, returned),
-	GET(get_task_pid, pid, returned),
-	PUT(put_pid, pid, first),
+	GET(find_get_pid, AS(struct pid *, _), pid, returned),
+	GET(get_task_pid, AS(struct pid *, _, _), pid, returned),
+	PUT(put_pid, AS(_, struct pid *), pid, first),
 
-	GET(get_pid_task, task, returned),
+	GET(get_pid_task, AS(struct task_struct *, _, _), task, returned),
 
-	GET(__pm_runtime_resume, runtime_pm, if_counting),
-	GET(pm_runtime_get_if_active, runtime_pm, first_if_positive),
-	GET(pm_runtime_get_if_in_use, runtime_pm, first_if_positive),
-	PUT(__pm_runtime_idle, runtime_pm, if_counting),
-	PUT(__pm_runtime_suspend, runtime_pm, if_counting),
+	GET(__pm_runtime_resume, AS(_, struct device *, int), runtime_pm, if_counting),
+	GET(pm_runtime_get_if_active, AS(int, struct device *) AS(int, struct device *, _),
+	    runtime_pm, first_if_positive),
+	GET(pm_runtime_get_if_in_use, AS(int, struct device *), runtime_pm, first_if_positive),
+	PUT(__pm_runtime_idle, AS(_, struct device *, int), runtime_pm, if_counting),
+	PUT(__pm_runtime_suspend, AS(_, struct device *, int), runtime_pm, if_counting),
 
-	GET(clk_prepare, clock_prepare, first_if_0),
-	PUT(clk_unprepare, clock_prepare, first),
-	GET(clk_enable, clock_enable, first_if_0),
-	PUT(clk_disable, clock_enable, first),
+	GET(clk_prepare, AS(int, struct clk *), clock_prepare, first_if_0),
+	PUT(clk_unprepare, AS(_, struct clk *), clock_prepare, first),
+	GET(clk_enable, AS(int, struct clk *), clock_enable, first_if_0),
+	PUT(clk_disable, AS(_, struct clk *), clock_enable, first),
 
-	GET(regulator_enable, regulator_enable, first_if_0),
-	PUT(regulator_disable, regulator_enable, first),
-	PUT(regulator_disable_deferred, regulator_enable, first),
-	PUT(regulator_force_disable, regulator_enable, first),
+	GET(regulator_enable, AS(int, struct regulator *), regulator_enable, first_if_0),
+	PUT(regulator_disable, AS(_, struct regulator *), regulator_enable, first),
+	PUT(regulator_disable_deferred, AS(_, struct regulator *, _), regulator_enable, first),
+	PUT(regulator_force_disable, AS(_, struct regulator *), regulator_enable, first),
 
 #ifdef CONFIG_OF_DYNAMIC
-	GET(of_node_get, of_node, returned),
-	GET(of_get_parent, of_node, returned),
-	GET(of_get_child_by_name, of_node, returned),
-	GET(of_get_next_child, of_node, returned),
-	GET(of_get_next_available_child, of_node, returned),
-	GET(of_find_compatible_node, of_node, returned),
-	GET(of_find_node_by_name, of_node, returned),
-	GET(of_find_node_by_phandle, of_node, returned),
-	GET(of_find_node_opts_by_path, of_node, returned),
-	PUT(of_node_put, of_node, first),
+	GET(of_node_get, AS(struct device_node *, _), of_node, returned),
+	GET(of_get_parent, AS(struct device_node *, _), of_node, returned),
+	GET(of_get_child_by_name, AS(struct device_node *, _, _), of_node, returned),
+	GET(of_get_next_child, AS(struct device_node *, _, _), of_node, returned),
+	GET(of_get_next_available_child, AS(struct device_node *, _, _), of_node, returned),
+	GET(of_find_compatible_node, AS(struct device_node *, _, _, _), of_node, returned),
+	GET(of_find_node_by_name, AS(struct device_node *, _, _), of_node, returned),
+	GET(of_find_node_by_phandle, AS(struct device_node *, _), of_node, returned),
+	GET(of_find_node_opts_by_path, AS(struct device_node *, _, _), of_node, returned),
+	PUT(of_node_put, AS(_, struct device_node *), of_node, first),
 #endif
 
-	GET(dma_map_page_attrs, dma_mapping, returned_mapping, is_behind_iommu),
-	GET(dma_map_phys, dma_mapping, returned_mapping, is_behind_iommu),
-	GET(dma_map_resource, dma_mapping, returned_mapping, is_behind_iommu),
-	GET(dma_map_sg_attrs, dma_mapping, list_if_any, is_behind_iommu),
-	GET(dma_map_sgtable, dma_mapping, table_if_0, is_behind_iommu),
-	PUT(dma_unmap_page_attrs, dma_mapping, mapping),
-	PUT(dma_unmap_phys, dma_mapping, mapping),
-	PUT(dma_unmap_resource, dma_mapping, mapping),
-	PUT(dma_unmap_sg_attrs, dma_mapping, list),
+	GET(dma_map_page_attrs, AS(dma_addr_t, struct device *, _, _, _, _, _),
+	    dma_mapping, returned_mapping, is_behind_iommu),
+	GET(dma_map_phys, AS(dma_addr_t, struct device *, _, _, _, _),
+	    dma_mapping, returned_mapping, is_behind_iommu),
+	GET(dma_map_resource, AS(dma_addr_t, struct device *, _, _, _, _),
+	    dma_mapping, returned_mapping, is_behind_iommu),
+	GET(dma_map_sg_attrs, AS(unsigned int, struct device *, struct scatterlist *, _, _, _),
+	    dma_mapping, list_if_any, is_behind_iommu),
+	GET(dma_map_sgtable, AS(int, struct device *, struct sg_table *, _, _),
+	    dma_mapping, table_if_0, is_behind_iommu),
+	PUT(dma_unmap_page_attrs, AS(_, struct device *, dma_addr_t, _, _, _),
+	    dma_mapping, mapping),
+	PUT(dma_unmap_phys, AS(_, struct device *, dma_addr_t, _, _, _), dma_mapping, mapping),
+	PUT(dma_unmap_resource, AS(_, struct device *, dma_addr_t, _, _, _), dma_mapping, mapping),
+	PUT(dma_unmap_sg_attrs, AS(_, struct device *, struct scatterlist *, int, _, _),
+	    dma_mapping, list),
 #ifdef SDEPOT_HAS_DMA_IOVA
-	GET(dma_iova_try_alloc, dma_mapping, range_if_true, is_behind_iommu),
-	PUT(dma_iova_free, dma_mapping, range),
-	PUT(dma_iova_destroy, dma_mapping, range),
+	GET(dma_iova_try_alloc, AS(bool, struct device *, struct dma_iova_state *, _, _),
+	    dma_mapping, range_if_true, is_behind_iommu),
+	PUT(dma_iova_free, AS(_, struct device *, struct dma_iova_state *), dma_mapping, range),
+	PUT(dma_iova_destroy, AS(_, struct device *, struct dma_iova_state *, _, _, _),
+	    dma_mapping, range),
 #endif
 
 #ifdef CONFIG_MMU_NOTIFIER
-	GET(mmu_notifier_register, mmu_notifier, first_if_0),
-	GET(__mmu_notifier_register, mmu_notifier, first_if_0),
-	GET(mmu_notifier_get_locked, mmu_notifier, returned),
-	GET(mmu_interval_notifier_insert, mmu_notifier, first_if_0),
-	GET(mmu_interval_notifier_insert_locked, mmu_notifier, first_if_0),
-	PUT(mmu_notifier_unregister, mmu_notifier, first),
-	PUT(mmu_interval_notifier_remove, mmu_notifier, first),
-	PUT(mmu_notifier_put, mmu_notifier, if_last_user),
+	GET(mmu_notifier_register, AS(int, struct mmu_notifier *, _), mmu_notifier, first_if_0),
+	GET(__mmu_notifier_register, AS(int, struct mmu_notifier *, _), mmu_notifier, first_if_0),
+	GET(mmu_notifier_get_locked, AS(struct mmu_notifier *, _, _), mmu_notifier, returned),
+	GET(mmu_interval_notifier_insert, AS(int, struct mmu_interval_notifier *, _, _, _, _),
+	    mmu_notifier, first_if_0),
+	GET(mmu_interval_notifier_insert_locked,
+	    AS(int, struct mmu_interval_notifier *, _, _, _, _),
+	    mmu_notifier, first_if_0),
+	PUT(mmu_notifier_unregister, AS(_, struct mmu_notifier *, _), mmu_notifier, first),
+	PUT(mmu_interval_notifier_remove, AS(_, struct mmu_interval_notifier *),
+	    mmu_notifier, first),
+	PUT(mmu_notifier_put, AS(_, struct mmu_notifier *), mmu_notifier, if_last_user),
 	/* Of two puts that race, neither may see the last user. */
-	PUT(mmu_notifier_free_rcu, mmu_notifier, of_rcu_head),
+	PUT(mmu_notifier_free_rcu, AS(_, struct rcu_head *), mmu_notifier, of_rcu_head),
 #endif
 
-	JOIN(atomic),
-	JOIN(blocking),
-	JOIN(raw),
-	JOIN(srcu),
-	PUT(atomic_notifier_chain_unregister, notifier, second),
-	PUT(blocking_notifier_chain_unregister, notifier, second),
-	PUT(raw_notifier_chain_unregister, notifier, second),
-	PUT(srcu_notifier_chain_unregister, notifier, second),
+	GET(atomic_notifier_chain_register,
+	    AS(int, struct atomic_notifier_head *, struct notifier_block *),
+	    notifier, JOINS(atomic)),
+	GET(blocking_notifier_chain_register,
+	    AS(int, struct blocking_notifier_head *, struct notifier_block *),
+	    notifier, JOINS(blocking)),
+	GET(raw_notifier_chain_register,
+	    AS(int, struct raw_notifier_head *, struct notifier_block *),
+	    notifier, JOINS(raw)),
+	GET(srcu_notifier_chain_register,
+	    AS(int, struct srcu_notifier_head *, struct notifier_block *),
+	    notifier, JOINS(srcu)),
+	PUT(atomic_notifier_chain_unregister, AS(_, _, struct notifier_block *), notifier, second),
+	PUT(blocking_notifier_chain_unregister, AS(_, _, struct notifier_block *),
+	    notifier, second),
+	PUT(raw_notifier_chain_unregister, AS(_, _, struct notifier_block *), notifier, second),
+	PUT(srcu_notifier_chain_unregister, AS(_, _, struct notifier_block *), notifier, second),
 	{}
 };

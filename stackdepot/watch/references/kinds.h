@@ -25,6 +25,7 @@ extern const struct reference_kind module_kind, netdev_kind, ida_kind, notifier_
 
 struct reference_call {
 	const char *symbol;
+	bool fits;		/* the kernel's declaration */
 	const struct reference_kind *kind;
 	bool is_put;
 	/* Return the object, or 0 if the call takes or returns nothing. A put has no @result. */
