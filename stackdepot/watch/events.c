@@ -240,6 +240,21 @@ bool event_is_tracked(unsigned long key)
 	return any;
 }
 
+/* 0 unless a watch has it. */
+size_t event_size_of(unsigned long key)
+{
+	struct watch *watch;
+	ssize_t size = 0;
+
+	if (!may_be_live(key))
+		return 0;
+	rcu_read_lock_sched_notrace();
+	for_each_active_watch(watch)
+		size = max(size, sdepot_ledger_adjust(watch->ledger, key, 0));
+	rcu_read_unlock_sched_notrace();
+	return size;
+}
+
 void event_resize(unsigned long key, size_t size)
 {
 	struct watch *watch;

@@ -87,6 +87,7 @@ static __always_inline void event_free_pages(const struct page *page, unsigned i
 void event_missed(void);
 void event_free_if_driver(const void *addr);
 bool event_is_tracked(unsigned long key);
+size_t event_size_of(unsigned long key);
 void event_resize(unsigned long key, size_t size);
 
 #endif /* _SDEPOT_WATCH_EVENTS_H */

@@ -5,7 +5,7 @@ ifneq ($(CONFIG_DYNAMIC_FTRACE_WITH_REGS)$(CONFIG_DYNAMIC_FTRACE_WITH_ARGS),)
 obj-m += sdepot_watch.o
 
 watch-y := main.o lifecycle.o members.o selfcheck.o verdict.o calls.o events.o frames.o
-watch-y += origin.o live.o returns.o watch.o peek.o
+watch-y += origin.o live.o returns.o watch.o peek.o vacated.o
 watch-$(CONFIG_UNWINDER_ORC) += tail_calls.o
 watch-y += $(addprefix hooks/,attach.o tracepoints.o functions.o allocators.o packets.o dma.o)
 watch-y += $(addprefix hooks/,loader.o backtraces.o entries.o breakpoints.o entered.o)

@@ -197,6 +197,8 @@ stale_pointers_hide_no_leak() {
 	sites echoes echoes >/tmp/said
 	said '^echoes_on_stack direct slab 8 '
 	said '^echoes_in_batch direct slab 1 '
+	said '^echoes_in_percpu direct slab 1 '
+	said '^echoes_kept cached slab 32 '
 }
 
 lockdown_allows_the_scan() {

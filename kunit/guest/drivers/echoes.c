@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Writing to "lose" loses objects whose addresses stay behind where they hold nothing: in the
- * stacks of threads that have ended, and in the pages that kfree_rcu() has used.
+ * stacks of threads that have ended, in the pages that kfree_rcu() has used, and in freed per-CPU
+ * memory. It keeps others in per-CPU memory that takes the place of some that was freed.
  */
 #include <linux/delay.h>
 #include <linux/kthread.h>
@@ -65,6 +66,29 @@ static bool lose_one_from_batch(void)
 	return found;
 }
 
+static noinline void echoes_in_percpu(void)
+{
+	void * __percpu *slots = __alloc_percpu(COUNT * sizeof(void *), sizeof(void *));
+
+	if (slots)
+		this_cpu_write(slots[COUNT - 1], kmalloc(77, GFP_KERNEL));
+	free_percpu(slots);
+}
+
+static noinline void echoes_kept(void)
+{
+	static void * __percpu *kept[COUNT];
+	int i;
+
+	for (i = 0; i < COUNT; i++) {
+		free_percpu(alloc_percpu(void *));
+		kept[i] = alloc_percpu(void *);
+		if (kept[i])
+			this_cpu_write(*kept[i], kmalloc(77, GFP_KERNEL));
+	}
+	barrier_data(kept);
+}
+
 static int lose(const char *unused, const struct kernel_param *kp)
 {
 	DECLARE_COMPLETION_ONSTACK(done);
@@ -77,6 +101,8 @@ static int lose(const char *unused, const struct kernel_param *kp)
 			return -ENOMEM;
 		wait_for_completion(&done);
 	}
+	echoes_kept();
+	echoes_in_percpu();
 	return 0;
 }
 module_param_call(lose, lose, NULL, NULL, 0200);

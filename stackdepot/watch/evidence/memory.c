@@ -6,6 +6,7 @@
 #include <linux/vmalloc.h>
 
 #include "../peek.h"
+#include "../vacated.h"
 #include "memory.h"
 
 #define LARGEST_ORDER 12	/* of any block that is not compound */
@@ -128,6 +129,7 @@ int memory_open(struct memory *memory)
 
 	*memory = (struct memory){ .first_pfn = ULONG_MAX };
 	xa_init(&memory->statics);
+	xa_init(&memory->vacated);
 	for_each_online_node(node) {
 		if (!node_spanned_pages(node))
 			continue;
@@ -148,7 +150,38 @@ int memory_open(struct memory *memory)
 void memory_close(struct memory *memory)
 {
 	xa_destroy(&memory->statics);
+	xa_destroy(&memory->vacated);
 	vfree(memory->state);
+}
+
+/* Before each pass, since the allocator gives empty pages back. Sleeps. */
+void memory_find_vacated(struct memory *memory)
+{
+	struct sdepot_range range;
+	const struct page *page;
+	unsigned long addr;
+	unsigned int i;
+	int cpu;
+
+	xa_destroy(&memory->vacated);
+	for (i = 0; (range = vacated_read(i)).size; i++, cond_resched()) {
+		for (addr = range.start; range_has(range, addr); addr = (addr | ~PAGE_MASK) + 1) {
+			for_each_possible_cpu(cpu) {
+				page = page_behind(addr + per_cpu_offset(cpu));
+				if (page)
+					xa_store(&memory->vacated, page_to_pfn(page),
+						 xa_mk_value(addr >> PAGE_SHIFT), GFP_KERNEL);
+			}
+		}
+	}
+}
+
+/* Whether @alias is in per-CPU memory that has been freed. */
+bool memory_is_vacated(struct memory *memory, unsigned long alias)
+{
+	void *entry = virt_addr_valid((void *)alias) ? xa_load(&memory->vacated, PHYS_PFN(__pa(alias))) : NULL;
+
+	return entry && vacated_has(xa_to_value(entry) << PAGE_SHIFT | offset_in_page(alias));
 }
 
 static bool is_on_a_list(const struct page *page)

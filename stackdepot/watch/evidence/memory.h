@@ -24,6 +24,7 @@ struct memory {
 	unsigned long first_pfn, end_pfn;
 	u16 *state;		/* enum pfn_flag, for each pfn */
 	struct xarray statics;	/* by pfn: the address of a page of a module's data */
+	struct xarray vacated;	/* likewise: the per-CPU address of a page that has free parts */
 };
 
 static inline u16 *memory_state(const struct memory *memory, unsigned long pfn)
@@ -36,6 +37,8 @@ int memory_open(struct memory *memory);
 void memory_close(struct memory *memory);
 void memory_flag(struct memory *memory, struct sdepot_range range, enum pfn_flag flag);
 void memory_unflag_all(struct memory *memory, enum pfn_flag flag);
+void memory_find_vacated(struct memory *memory);
+bool memory_is_vacated(struct memory *memory, unsigned long alias);
 enum page_use memory_use(struct page *page);
 unsigned long memory_static_address(struct memory *memory, unsigned long alias);
 

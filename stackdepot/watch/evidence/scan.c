@@ -88,7 +88,7 @@ static void follow(void *data, unsigned long where, unsigned long value, struct 
 		owner = scan->reading ?: objects_find(&scan->objects, where);
 		if (owner == target || (owner && !owner->reached) ||
 		    pointer_is_bookkeeping(where, value, target) ||
-		    slab_word_is_dead(&scan->memo, where))
+		    slab_word_is_dead(&scan->memo, where) || memory_is_vacated(&scan->memory, where))
 			return;
 	}
 	if (is_drivers)
@@ -168,6 +168,7 @@ static int read_all(struct scan *scan)
 	memory_unflag_all(&scan->memory, PFN_STALE);
 	stacks_flag(&scan->memory, &scan->memo);
 	batches_visit(flag_stale, &scan->memory);
+	memory_find_vacated(&scan->memory);
 	scan->bytes = 0;
 	for (pfn = scan->memory.first_pfn; pfn < scan->memory.end_pfn; pfn++) {
 		preempt_disable();
@@ -373,6 +374,7 @@ struct scan *scan_start(const struct watch *watch)
 		return NULL;
 	scan->began = now;
 	xa_init(&scan->memory.statics);
+	xa_init(&scan->memory.vacated);
 	if (objects_load(&scan->objects, watch, now)) {
 		scan_free(scan);
 		return NULL;

@@ -9,6 +9,7 @@
 
 #include "../../tracepoints.h"
 #include "../events.h"
+#include "../vacated.h"
 #include "tracepoints.h"
 
 static void on_kmalloc(void *data, unsigned long site, const void *addr, size_t size, size_t got,
@@ -60,6 +61,7 @@ static void on_percpu_alloc_percpu(void *data, unsigned long site, bool reserved
 				   size_t size, size_t align, void *base, int offset,
 				   void __percpu *addr, size_t got, gfp_t gfp)
 {
+	vacated_remove((struct sdepot_range){ (__force unsigned long)addr, size });
 	event_alloc(key_of(KEY_PERCPU, addr), size * num_possible_cpus(), PERCPU);
 }
 
@@ -79,8 +81,13 @@ static void on_mm_page_free(void *data, struct page *page, unsigned int order)
 	event_free_pages(page, order);
 }
 
+/* It runs under the allocator's lock. */
 static void on_percpu_free_percpu(void *data, void *base, int offset, void __percpu *addr)
 {
+	size_t size = event_size_of(key_of(KEY_PERCPU, addr)) / num_possible_cpus();
+
+	if (size)
+		vacated_add((struct sdepot_range){ (__force unsigned long)addr, size });
 	event_free(key_of(KEY_PERCPU, addr));
 }
 
@@ -103,6 +110,7 @@ static struct tracepoint_hook tracepoints[] = {
 
 int tracepoints_attach(void)
 {
+	vacated_clear();
 	return attach_tracepoints(tracepoints, ARRAY_SIZE(tracepoints));
 }
 
