@@ -55,6 +55,8 @@ all_are_clean() {
 	ip link set lo up
 	if [ -e "$STRESS" ]; then
 		start_stress
+		# To save time. The watcher's workers still compete with stress-ng as equals.
+		renice -n -15 $$
 	fi
 	load sdepot
 	load sdepot_watch
