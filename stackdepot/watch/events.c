@@ -148,7 +148,9 @@ static void count_missed(struct watch *watch, unsigned long unused)
 
 static void for_each_driver_here(void (*fn)(struct watch *watch, unsigned long key), unsigned long key)
 {
-	if (unlikely(!sdepot_with_stack(0, visit_drivers, &(struct for_drivers){ fn, key })))
+	struct for_drivers job = { fn, key };
+
+	if (unlikely(!sdepot_with_stack(0, visit_drivers, &job)))
 		count_missed_by_all();
 }
 

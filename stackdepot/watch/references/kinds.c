@@ -185,7 +185,9 @@ static bool joins_others_chain(const unsigned long *args)
 	{ #function, SDEPOT_FITS_##function, &kind##_kind, false, __VA_ARGS__ }
 #define PUT(function, shape, kind, object) \
 	{ #function, SDEPOT_FITS_##function, &kind##_kind, true, object }
-#define JOINS(type) second_if_0, joins_others_chain, offsetof(struct type##_notifier_head, head)
+#define JOINS(type) \
+	.object = second_if_0, .matters = joins_others_chain, \
+	.first_block = offsetof(struct type##_notifier_head, head)
 
 /*
  * A kind needs a row for every get that a driver may call, but only for the put that all others
