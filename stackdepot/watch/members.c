@@ -5,6 +5,7 @@
 
 #include "evidence/findings.h"
 #include "evidence/leftovers.h"
+#include "evidence/pointed.h"
 #include "hooks/entries.h"
 #include "live.h"
 #include "members.h"
@@ -42,6 +43,7 @@ static void bind(struct member *member, const struct module *mod, bool from_init
 		member->regions[i] = module_region(mod, i);
 	WRITE_ONCE(member->remover, NULL);
 	WRITE_ONCE(member->mod, mod);
+	pointed_note_stale(member, from_init);
 	watch_set_text(&member->text, member->regions[0]);
 	if (from_init) {
 		watch_set_text(&member->init_text, module_init_text(mod));

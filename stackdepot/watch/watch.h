@@ -13,6 +13,7 @@
 #define WATCH_ALL	"*"
 #define WATCH_TASK_BITS	1024
 #define MAX_MEMBERS	16
+#define STALE_HASH_BITS	12
 
 /* These numbers are in debugfs. */
 enum watch_state {
@@ -57,6 +58,8 @@ struct member {
 	unsigned int nr_breakpoints;
 	struct sdepot_range regions[MODULE_REGIONS];	/* of the latest load */
 	unsigned long last;		/* where its struct module was, once it has gone */
+	/* By a hash of the word and its place: others' static words that led here before that load. */
+	DECLARE_BITMAP(stale, BIT(STALE_HASH_BITS));
 };
 
 struct watch {

@@ -122,6 +122,20 @@ static int forget_all(const char *unused, const struct kernel_param *kp)
 }
 module_param_call(forget, forget_all, NULL, NULL, 0200);
 
+/* As if the squatter had been loaded where this has always pointed. */
+static unsigned long lender_stale __used;
+
+static int point_at_newcomer(struct notifier_block *block, unsigned long event, void *module)
+{
+	const struct mod_kallsyms *symbols = &((struct module *)module)->core_kallsyms;
+	unsigned int i;
+
+	for (i = 0; event == MODULE_STATE_COMING && i < symbols->num_symtab; i++)
+		if (!strcmp(symbols->strtab + symbols->symtab[i].st_name, "squatter_tenancy"))
+			WRITE_ONCE(lender_stale, symbols->symtab[i].st_value);
+	return NOTIFY_OK;
+}
+
 static int add_clock(void)
 {
 #ifdef CONFIG_COMMON_CLK
@@ -154,9 +168,11 @@ static void block_queue(struct work_struct *work)
 static int __init lender_init(void)
 {
 	static DECLARE_WORK(blocker, block_queue);
+	static struct notifier_block newcomers = { .notifier_call = point_at_newcomer };
 	struct platform_device *device;
 	int i;
 
+	register_module_notifier(&newcomers);
 	for (i = 0; i < NR_LENT; i++) {
 		device = platform_device_register_simple(i == FOR_PROBE ? "debtor" : "lent", i, NULL, 0);
 		if (IS_ERR(device))

@@ -3,6 +3,7 @@
  * Stale words that point into a module are common. So a word counts only in a place that its
  * owner clears on unregistering: a table of pointers, an XArray, or the link of a list.
  */
+#include <linux/hash.h>
 #include <linux/poison.h>
 #include <linux/xarray.h>
 
@@ -31,6 +32,31 @@ static bool is_in_data(const struct member *member, unsigned long addr)
 		if (range_has(member->regions[i], addr))
 			return addr - (unsigned long)member->mod >= sizeof(struct module);
 	return false;
+}
+
+static unsigned int stale_bit(const struct static_word *word)
+{
+	return hash_long(word->where ^ rol64(word->value, 32), STALE_HASH_BITS);
+}
+
+static bool note_if_stale(void *data, const struct static_word *word)
+{
+	struct member *member = data;
+
+	if (is_in_data(member, word->value))
+		__set_bit(stale_bit(word), member->stale);
+	return false;
+}
+
+/*
+ * A module may be loaded where another's init data was, and pointers to that are never cleared.
+ * They can be told from the module's own entries only before its init has run. Sleeps.
+ */
+void pointed_note_stale(struct member *member, bool from_init)
+{
+	memset(member->stale, from_init ? 0 : 0xff, sizeof(member->stale));
+	if (from_init)
+		statics_find(note_if_stale, member);
 }
 
 /* A structure that has callbacks, or names its module. A stripped module has no symbol for it. */
@@ -117,7 +143,8 @@ static bool is_entry(void *data, const struct static_word *word)
 		if (is_link(hunt->member, word)) {
 			hunt->link = *word;
 			hunt->linked_from = statics_variable_around(word->where, word->owner).start;
-		} else if (is_operations(hunt->member, word->value) && is_in_table(word)) {
+		} else if (!test_bit(stale_bit(word), hunt->member->stale) &&
+			   is_operations(hunt->member, word->value) && is_in_table(word)) {
 			hunt->entry = word->value;
 		}
 	}

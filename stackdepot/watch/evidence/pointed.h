@@ -10,6 +10,7 @@ struct pointed {
 	unsigned long object, holder;
 };
 
+void pointed_note_stale(struct member *member, bool from_init);
 struct pointed pointed_into(const struct member *member);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_POINTED_H */
