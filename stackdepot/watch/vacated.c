@@ -10,15 +10,23 @@
 #define MAX_RANGES 512
 
 static DEFINE_RAW_SPINLOCK(lock);
+/* The scan reads this array too, so its unused slots are kept empty. */
 static struct sdepot_range ranges[MAX_RANGES];
 static unsigned int nr_ranges;
 
+/* When the list is full, old ranges make room in turn. */
 static void append(unsigned long start, unsigned long end)
 {
-	if ((long)(end - start) <= 0 || nr_ranges == MAX_RANGES)
+	static unsigned int evicted;
+	unsigned int slot = nr_ranges;
+
+	if ((long)(end - start) <= 0)
 		return;
-	ranges[nr_ranges] = (struct sdepot_range){ start, end - start };
-	WRITE_ONCE(nr_ranges, nr_ranges + 1);
+	if (slot < MAX_RANGES)
+		WRITE_ONCE(nr_ranges, slot + 1);
+	else
+		slot = evicted++ % MAX_RANGES;
+	ranges[slot] = (struct sdepot_range){ start, end - start };
 }
 
 /* @range has been freed, and cannot yet have been handed out again. */
@@ -47,6 +55,7 @@ void vacated_remove(struct sdepot_range range)
 			continue;
 		WRITE_ONCE(nr_ranges, nr_ranges - 1);
 		ranges[i] = ranges[nr_ranges];
+		ranges[nr_ranges] = (struct sdepot_range){};
 		append(old.start, range.start);
 		append(range.start + range.size, old.start + old.size);
 	}
@@ -60,6 +69,7 @@ void vacated_clear(void)
 
 	raw_spin_lock_irqsave(&lock, flags);
 	WRITE_ONCE(nr_ranges, 0);
+	memset(ranges, 0, sizeof(ranges));
 	raw_spin_unlock_irqrestore(&lock, flags);
 }
 

@@ -62,7 +62,8 @@ static unsigned long bucket_of(const struct timer_list *timer)
 	return at == node ? bucket : 0;
 }
 
-static void visit_bucket(unsigned long bucket, timer_fn fn, void *data)
+/* Return false if the bucket changed under us. */
+static bool visit_bucket(unsigned long bucket, timer_fn fn, void *data)
 {
 	unsigned long before = bucket, node;
 	struct timer_list copy;
@@ -70,8 +71,10 @@ static void visit_bucket(unsigned long bucket, timer_fn fn, void *data)
 
 	for (steps = 0; steps < MAX_STEPS; steps++) {
 		node = peek_word(before);
-		if (!node || node == bucket || !peek(&copy, node) || (unsigned long)copy.entry.pprev != before)
-			return;
+		if (!node || node == bucket)
+			return before == bucket || peek_word(peek_word(before + sizeof(long))) == before;
+		if (!peek(&copy, node) || (unsigned long)copy.entry.pprev != before)
+			return false;
 		if (copy.function == delayed_work_timer_fn)
 			fn(data, (struct sdepot_range){ node - offsetof(struct delayed_work, timer),
 							sizeof(struct delayed_work) });
@@ -81,6 +84,18 @@ static void visit_bucket(unsigned long bucket, timer_fn fn, void *data)
 		if (peek_word(before) == node)
 			before = node;
 	}
+	return true;
+}
+
+static void visit_wheel(unsigned long wheel, int cpu, timer_fn fn, void *data)
+{
+	u32 index;
+	int i;
+
+	for (index = 0; index <= TIMER_ARRAYMASK >> TIMER_ARRAYSHIFT; index++)
+		for (i = 0; i < TRIES; i++)
+			if (visit_bucket(wheel + bucket_offset(cpu | index << TIMER_ARRAYSHIFT), fn, data))
+				break;
 }
 
 /*
@@ -91,14 +106,13 @@ void armed_visit_timers(timer_fn fn, void *data)
 {
 	static const u32 kinds[] = { 0, TIMER_PINNED, TIMER_DEFERRABLE };
 	unsigned long wheel;
-	u32 kind, index;
+	u32 kind;
 	int cpu;
 
 	for (kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
 		wheel = wheel_for(kinds[kind]);
 		for_each_online_cpu(cpu) {
-			for (index = 0; index <= TIMER_ARRAYMASK >> TIMER_ARRAYSHIFT; index++)
-				visit_bucket(wheel + bucket_offset(cpu | index << TIMER_ARRAYSHIFT), fn, data);
+			visit_wheel(wheel, cpu, fn, data);
 			cond_resched();
 		}
 	}

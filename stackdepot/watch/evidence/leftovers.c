@@ -32,6 +32,8 @@ struct search {
 	struct slab_memo memo;
 	struct sdepot_range where;
 	sdepot_id_t allocated_at;	/* of @where, or 0 if the driver did not allocate that */
+	unsigned long key;		/* its entry in the ledger, if the driver did */
+	u64 recorded;
 	unsigned int found;
 	bool is_dangerous;		/* something could not be cancelled */
 	char text[SDEPOT_MAX_TEXT];
@@ -85,6 +87,8 @@ static bool find_armed(struct search *search)
 
 	for (addr = search->where.start; range_has(search->where, addr + sizeof(long) - 1);
 	     addr += sizeof(long)) {
+		if (PAGE_ALIGNED(addr))
+			cond_resched();
 		word = peek_word(addr);
 		if (!is_code(search, word))
 			continue;
@@ -94,7 +98,6 @@ static bool find_armed(struct search *search)
 			report(search, armed.kind, (unsigned long)armed.object, word, armed.holder);
 			armed.cancel(armed.object);
 		}
-		cond_resched();
 	}
 	return has_code;
 }
@@ -103,7 +106,12 @@ static bool find_armed(struct search *search)
 static bool is_drivers_request(struct search *search)
 {
 	struct sdepot *depot = search->member->watch->depot;
+	struct sdepot_entry_info info;
 
+	/* The allocation may have been freed meanwhile, and be another's by now. */
+	if (sdepot_ledger_lookup(search->member->watch->ledger, search->key, &info) ||
+	    info.recorded != search->recorded)
+		return false;
 	return sdepot_snprint(depot, search->allocated_at, search->text, sizeof(search->text)) >= 0 &&
 	       rules_apply(search->text, false).origin.class == SDEPOT_DIRECT;
 }
@@ -190,6 +198,8 @@ static void check_entry(void *data, unsigned long key, size_t size)
 		return;
 	search->where = (struct sdepot_range){ key_address(key), size };
 	search->allocated_at = info.site;
+	search->key = key;
+	search->recorded = info.recorded;
 	/* The allocation itself stays, so a list can harm only by way of a callback in it. */
 	if (find_armed(search))
 		find_nodes(search);

@@ -65,7 +65,7 @@ static bool is_operations(const struct member *member, unsigned long addr)
 	struct sdepot_range variable = statics_variable_around(addr, member->mod);
 	unsigned long at, word;
 
-	if (variable.size && variable.start != addr)
+	if (variable.size ? variable.start != addr : statics_have_symbols(member->mod))
 		return false;
 	for (at = 0; at < min_not_zero(variable.size, 0UL + MAX_STRUCTURE); at += sizeof(long)) {
 		word = peek_word(addr + at);

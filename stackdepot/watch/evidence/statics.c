@@ -4,6 +4,7 @@
 #include <linux/sched/task.h>
 
 #include "../peek.h"
+#include "../watch.h"
 #include "statics.h"
 
 #define MAX_SECTION	SZ_32M
@@ -33,7 +34,7 @@ static unsigned long search(struct sdepot_range range, const struct module *owne
 	unsigned long words[64], at, i;
 
 	for (at = range.start; range_has(range, at); at += sizeof(words)) {
-		if (!owner && PAGE_ALIGNED(at))
+		if (PAGE_ALIGNED(at))
 			cond_resched();
 		if (!peek(&words, at))
 			continue;
@@ -53,10 +54,17 @@ unsigned long statics_find(static_word_fn accepts, void *data)
 	const struct module *mod;
 	unsigned int i;
 
+	/* A live module cannot go before our notifier has had this lock. */
+	lockdep_assert_held(&watch_lock);
 	rcu_read_lock();
-	sdepot_for_each_module(mod)
-		for (i = 1; i < MODULE_REGIONS && READ_ONCE(mod->state) == MODULE_STATE_LIVE; i++)
+	sdepot_for_each_module(mod) {
+		if (READ_ONCE(mod->state) != MODULE_STATE_LIVE)
+			continue;
+		rcu_read_unlock();
+		for (i = 1; i < MODULE_REGIONS; i++)
 			found = found ?: search(module_writable(mod, i), mod, accepts, data);
+		rcu_read_lock();
+	}
 	rcu_read_unlock();
 	return found;
 }
@@ -71,6 +79,20 @@ static noinline struct sdepot_range kernel_variable_around(unsigned long addr)
 	if (sscanf(strchrnul(name, '+'), "+%lx/%lx", &offset, &size) != 2)
 		return (struct sdepot_range){};
 	return (struct sdepot_range){ addr - offset, size };
+}
+
+/* Stripping takes the symbols of a module's static variables. */
+bool statics_have_symbols(const struct module *mod)
+{
+	unsigned int i;
+
+	for (i = 0; i < mod->core_kallsyms.num_symtab; i++) {
+		const Elf_Sym *symbol = &mod->core_kallsyms.symtab[i];
+
+		if (ELF_ST_BIND(symbol->st_info) == STB_LOCAL && ELF_ST_TYPE(symbol->st_info) == STT_OBJECT)
+			return true;
+	}
+	return false;
 }
 
 /* The result is empty if no symbol has @addr. */

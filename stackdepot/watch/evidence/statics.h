@@ -11,10 +11,10 @@ struct static_word {
 	const struct module *owner;
 };
 
-/* It must not sleep. */
 typedef bool (*static_word_fn)(void *data, const struct static_word *word);
 
 unsigned long statics_find(static_word_fn accepts, void *data);
+bool statics_have_symbols(const struct module *mod);
 struct sdepot_range statics_variable_around(unsigned long addr, const struct module *owner);
 
 #endif /* _SDEPOT_WATCH_EVIDENCE_STATICS_H */
