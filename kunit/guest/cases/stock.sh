@@ -212,9 +212,10 @@ use_bfq() {
 
 use_tcp_bbr() {
 	echo bbr >/proc/sys/net/ipv4/tcp_congestion_control
-	httpd -p 127.0.0.1:80 -h /bin
-	wget -O /dev/null http://127.0.0.1/busybox
-	killall httpd
+	httpd -f -p 127.0.0.1:80 -h /bin &
+	soon wget -O /dev/null http://127.0.0.1/busybox
+	kill $!
+	wait $! || true
 	echo cubic >/proc/sys/net/ipv4/tcp_congestion_control
 }
 
