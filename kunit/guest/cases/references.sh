@@ -40,6 +40,8 @@ borrow_all() {
 	start debtor
 	load debtor mended="$1" probes=1
 	param debtor borrow now
+	# An orphan points to the task that the driver holds, but has no reference to it.
+	(sleep 60 >/dev/null 2>&1 &)
 	for _ in 1 2 3 4; do sh -c 'echo >/sys/module/debtor/parameters/hold_task'; done
 	rmmod debtor
 	judged debtor "$2"

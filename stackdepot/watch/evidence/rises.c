@@ -44,6 +44,13 @@ static bool is_suspect(struct rises *rises, const struct counted *counted)
 	       (!watch_covers(rises->watch, object) || watch_is_of_device(rises->watch));
 }
 
+static bool may_hold(const struct counted *counted, unsigned long key)
+{
+	return counted->container != key &&
+	       !(counted->kind->peers_hold_none &&
+		 slab_cache_at(key_address(key)) == slab_cache_at(key_address(counted->object)));
+}
+
 static void count_holder(struct rises *rises, unsigned long key, unsigned long object)
 {
 	struct sdepot_entry_info info;
@@ -51,7 +58,7 @@ static void count_holder(struct rises *rises, unsigned long key, unsigned long o
 	struct suspect *suspect;
 
 	hash_for_each_possible(rises->suspects, suspect, node, object) {
-		if (suspect->counted.object != object || suspect->counted.container == key ||
+		if (suspect->counted.object != object || !may_hold(&suspect->counted, key) ||
 		    sdepot_ledger_lookup(rises->watch->ledger, key, &info))
 			continue;
 		/* What has been leaked holds nothing for anyone. */

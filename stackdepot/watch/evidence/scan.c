@@ -286,7 +286,7 @@ static bool is_free(struct scan *scan, const struct object *object)
 	if (key_kind(object->key) == KEY_PAGES)
 		return object->size == PAGE_SIZE << key_order(object->key) &&
 		       !page_count((struct page *)start);
-	return key_kind(object->key) == KEY_SLAB && slab_word_is_dead(&scan->memo, start);
+	return key_kind(object->key) == KEY_SLAB && slab_object_is_free(&scan->memo, start);
 }
 
 /* Return whether any object still seems lost. What cannot be lost becomes a root. */

@@ -95,7 +95,7 @@ static KIND(path, .count = count_dentry);
 static KIND(mount);
 static KIND(inode, .count = count_inode);
 static KIND(pid, .count = count_pid);
-static KIND(task, .count = count_task, .has_inline_put = true);
+static KIND(task, .count = count_task, .has_inline_put = true, .peers_hold_none = true);
 static KIND(runtime_pm, .count = count_pm, .name_of = name_of_device, .is_lent = true);
 static KIND(clock_prepare, .outlives = true);
 static KIND(clock_enable, .outlives = true);

@@ -16,6 +16,7 @@ struct reference_kind {
 	bool outlives;		/* its object: freeing that does not give it back */
 	bool has_inline_put;	/* so that only its count shows that one has been put */
 	bool is_lent;		/* a driver may put one that its bus took, and get it back later */
+	bool peers_hold_none;	/* objects of its own slab cache point to it with no reference */
 	/* These may be NULL. They read an object that may have been freed. */
 	long (*count)(unsigned long object);
 	void (*name_of)(unsigned long object, char name[OBJECT_NAME_LEN]);

@@ -238,21 +238,31 @@ static __no_sanitize_or_inline bool is_poisoned(unsigned long addr)
 #endif
 }
 
+static bool is_on_free_list(struct slab_memo *memo, const struct page *slab, unsigned long addr)
+{
+	unsigned long index;
+
+	if (slab != memo->slab)
+		study(memo, slab);
+	index = (addr - memo->base) / memo->size;
+	return index < SLAB_MAX_FREE && test_bit(index, memo->free);
+}
+
+/* KASAN's poison does not tell, since the elements of a mempool have it too. */
+bool slab_object_is_free(struct slab_memo *memo, unsigned long addr)
+{
+	const struct page *slab = slab_of(addr);
+
+	return slab && is_on_free_list(memo, slab, addr);
+}
+
 /* Whether the word at @addr is in a slab, and in a place where a pointer holds nothing. */
 bool slab_word_is_dead(struct slab_memo *memo, unsigned long addr)
 {
 	const struct page *slab = slab_of(addr);
-	unsigned long index;
 
-	if (!slab)
-		return false;
-	if (is_poisoned(addr))
-		return true;
-	if (slab != memo->slab)
-		study(memo, slab);
-	index = (addr - memo->base) / memo->size;
-	return memo->is_bookkeeping || (index < SLAB_MAX_FREE && test_bit(index, memo->free)) ||
-	       is_in_sheaf(memo->base + index * memo->size, addr);
+	return slab && (is_poisoned(addr) || is_on_free_list(memo, slab, addr) || memo->is_bookkeeping ||
+			is_in_sheaf(addr - (addr - memo->base) % memo->size, addr));
 }
 
 /* A page that was a slab keeps the pointer to that slab's first free object. */

@@ -20,6 +20,7 @@ struct slab_memo {
 
 int slab_init(void);
 bool slab_is_known(void);
+bool slab_object_is_free(struct slab_memo *memo, unsigned long addr);
 bool slab_word_is_dead(struct slab_memo *memo, unsigned long addr);
 bool slab_is_old_free_list(unsigned long where, unsigned long value);
 unsigned long slab_cache_at(unsigned long addr);
