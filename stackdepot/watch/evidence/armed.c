@@ -25,7 +25,7 @@ static void sample_expired(struct timer_list *timer)
 {
 }
 
-/* Where a queued timer's bucket is, from the per-CPU address of its wheel. */
+/* The offset from the per-CPU address of a timer wheel to the bucket that a timer's @flags name. */
 static unsigned long bucket_offset(u32 flags)
 {
 	return per_cpu_offset(flags & TIMER_CPUMASK) + (flags >> TIMER_ARRAYSHIFT) * sizeof(struct hlist_head);
@@ -118,7 +118,10 @@ void armed_visit_timers(timer_fn fn, void *data)
 	}
 }
 
-/* Return the pool_workqueue that has @work, or 0. It begins with its pool and its workqueue. */
+/*
+ * Return the pool_workqueue that @work is queued on, or 0. That struct is private, but its first
+ * two words point to its worker pool and its workqueue.
+ */
 static unsigned long queue_of(const struct work_struct *work)
 {
 	const unsigned long queued = WORK_STRUCT_PENDING | WORK_STRUCT_PWQ;
@@ -138,7 +141,7 @@ static enum hrtimer_restart never_runs(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* The per-CPU address of the queue for such a timer. */
+/* The per-CPU address of the hrtimer_clock_base for @clock and @mode. */
 static unsigned long clock_base(clockid_t clock, enum hrtimer_mode mode)
 {
 	static struct hrtimer sample;
@@ -164,7 +167,7 @@ static bool is_clock_base(unsigned long addr)
 	return false;
 }
 
-/* Newer kernels keep the type to themselves. These two are neighbours in an array. */
+/* Newer kernels hide struct hrtimer_clock_base, so measure between two adjacent bases. */
 static size_t size_of_clock_base(void)
 {
 	return clock_base(CLOCK_REALTIME, HRTIMER_MODE_ABS_HARD) - clock_base(CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
@@ -180,7 +183,7 @@ static bool has_word(unsigned long start, size_t size, unsigned long word)
 	return false;
 }
 
-/* Return the clock base that has @timer, or 0. It begins with its node of that base's tree. */
+/* Return the clock base that @timer is queued on, or 0. An hrtimer begins with its rb_node. */
 static unsigned long base_of(const struct hrtimer *timer)
 {
 	unsigned long node = (unsigned long)timer, parent = peek_word(node) & ~3UL;
@@ -235,7 +238,10 @@ static struct armed look(unsigned long at, struct sdepot_range within)
 	return (struct armed){ "hrtimer", hrtimer, hrtimer ? base_of(hrtimer) : 0, stop_hrtimer };
 }
 
-/* What is armed with the callback that is kept at @callback_at. If nothing is, it has no holder. */
+/*
+ * Find the queued timer, hrtimer or work item whose function pointer is at @callback_at. The
+ * result's holder is 0 if there is none.
+ */
 struct armed armed_around(unsigned long callback_at, struct sdepot_range within)
 {
 	struct armed armed = {};

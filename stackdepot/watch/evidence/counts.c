@@ -83,7 +83,7 @@ static bool newest_was_put(const struct counted *counted, long leaked)
 	       counted->kind->count(key_address(counted->object)) < counted->newest;
 }
 
-/* The findings of lost objects are then put under the reference that keeps each. */
+/* Make the report show the object @lost under the stack that took the reference @key. */
 static void adopt(struct watch *watch, struct findings *findings, const struct object *lost,
 		  unsigned long key)
 {
@@ -95,7 +95,7 @@ static void adopt(struct watch *watch, struct findings *findings, const struct o
 			findings->all[i].related = info.site;
 }
 
-/* The allocations have been judged. Add findings up to a total of @room. */
+/* Add findings for references, up to @room findings in all. Allocations must be judged first. */
 void counts_judge(struct watch *watch, struct scan *scan, struct findings *findings, size_t room)
 {
 	struct rises *rises = NULL;

@@ -83,7 +83,7 @@ void findings_publish(struct watch *watch, struct findings *findings)
 	findings_free(findings);
 }
 
-/* An address can have been freed and recorded again since. */
+/* Match the time @recorded too: the address may have been freed and reused since the scan. */
 static const struct finding *find(const struct watch *watch, unsigned long key, u64 recorded)
 {
 	const struct findings *findings = watch->findings;
@@ -135,7 +135,7 @@ static void describe(const struct finding *finding, struct sdepot_finding *resul
 		scnprintf(at, end - at, " %s", finding->words);
 }
 
-/* A driver that is still loaded has a right to all that was not found to be a leak. */
+/* Whether @entry, which has no finding, is one that a driver that is still loaded may keep. */
 static bool is_in_use(const struct watch *watch, const struct sdepot_entry_info *entry)
 {
 	const struct findings *findings = watch->findings;

@@ -34,11 +34,11 @@ struct findings {
 	size_t nr;
 	struct list_head names;
 
-	bool still_loaded;	/* so that only what is lost was judged */
+	bool still_loaded;	/* the driver is loaded: held memory is not judged */
 	u64 began;		/* what was recorded later was not judged */
 	bool scanned;
 	u64 scan_bytes, scan_ms;
-	unsigned long held_leaks;	/* they may yet be freed */
+	unsigned long held_leaks;	/* leaks that are held, and may yet be freed */
 	unsigned long undecided;	/* objects that can be neither cleared nor blamed */
 	bool unsettled;			/* frees were still coming */
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the kernel's caches would do to a verdict, and how to empty them by their own interfaces. */
+/* Flush the kernel caches that would make freed memory look leaked, or leaked memory look held. */
 #include <linux/cpu.h>
 #include <linux/etherdevice.h>
 #include <linux/file.h>
@@ -29,7 +29,7 @@ static void drop_dentries(struct super_block *sb, void *unused)
 	shrink_dcache_sb(sb);
 }
 
-/* Once udev has looked at a file in one of these, the dentry cache keeps its node alive. */
+/* Once udev has looked up a sysfs or procfs file, a cached dentry keeps the file's node alive. */
 static void drop_removed_files(void)
 {
 	static const char * const names[] = { "sysfs", "proc" };

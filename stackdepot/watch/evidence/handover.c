@@ -44,7 +44,10 @@ static enum handover closed_socket_handover(const struct object *object, struct 
 	if (!peek(sk, object_address(object)) || !sock_flag(sk, SOCK_DEAD))
 		return NOT_HANDED_ON;
 	references = refcount_read(&sk->sk_refcnt);
-	/* With none, it waits for the packets that it sent. A Unix socket's peer has one. */
+	/*
+	 * A closed socket with no references only waits for its sent packets to be freed. The peer
+	 * of a Unix socket holds one reference, which the scan has counted.
+	 */
 	if (references <= object->references)
 		return HANDED_ON;
 	if (sk->sk_family == AF_UNIX || sk->sk_state == TCP_CLOSE)
@@ -64,7 +67,10 @@ static enum handover socket_handover(const struct object *object)
 	return answer;
 }
 
-/* For an object that is not lost. Without a scan, nothing is known of its holders. */
+/*
+ * Whether the driver has handed @object on. @object must not be lost. Unless @scanned, nothing is
+ * known of its holders.
+ */
 enum handover handover_of(const struct object *object, bool scanned)
 {
 	unsigned long addr = object_address(object);

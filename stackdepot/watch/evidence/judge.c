@@ -142,21 +142,24 @@ static void group_lost(struct trial *trial)
 	}
 }
 
-/* Whether nothing has been found yet of an object that a kernel interface made for the driver. */
+/* Whether @object is held, was allocated indirectly for the driver, and has no evidence yet. */
 static bool is_open_case(struct trial *trial, const struct object *object)
 {
 	return is_held_for_driver(trial, object) && !object->evidence &&
 	       !ruling_of(trial, object).is_direct;
 }
 
-/* It runs under spinlocks at first, so it uses only the rulings that are known by then. */
+/*
+ * Excuse @target as part of a removed file that a process still uses. This can run under spinlocks,
+ * so it uses only cached rulings: making a new one may sleep.
+ */
 static void keep_for_process(void *data, unsigned long where, unsigned long value,
 			     struct object *target)
 {
 	struct trial *trial = data;
 	bool may_be_linked = trial->from ? trial->from->may_be_linked : trial->may_be_linked;
 
-	/* A folder's tree points into each file that is still in it. */
+	/* A procfs entry that still exists has an interior pointer from its parent's rbtree. */
 	if (!pointer_is_direct(value, target) || (may_be_linked && target->has_interior_pointer) ||
 	    !xa_load(&trial->rulings, target->site) || !is_open_case(trial, target))
 		return;
@@ -181,7 +184,10 @@ static void visit_removed_file(void *data, const struct task_struct *task, unsig
 	find_pointers(&trial->scan->objects, slab_object_around(addr), keep_for_process, trial);
 }
 
-/* Only a slab object is read: pages and large buffers hold data, and so anything. */
+/*
+ * Whether @object points into the driver. Only slab objects are read, since pages and large buffers
+ * hold arbitrary data that could look like such a pointer.
+ */
 static bool leads_into_driver(struct trial *trial, const struct object *object)
 {
 	unsigned long addr = object_address(object), word, i;
@@ -198,7 +204,10 @@ static bool leads_into_driver(struct trial *trial, const struct object *object)
 	return false;
 }
 
-/* A variable of other code or, for a device, an object that was there before the bind. */
+/*
+ * Whether @object is held by a static variable outside the driver or, when a device is under test,
+ * by a slab object from before the bind.
+ */
 static bool is_kept_by_others(struct trial *trial, const struct object *object)
 {
 	struct scan *scan = trial->scan;
@@ -343,7 +352,7 @@ static bool conclude(struct trial *trial, struct object *object, struct finding 
 		finding->related = object->under && object->under->site != object->site ?
 					   object->under->site : 0;
 		finding->handed = handed_to(trial, object->under ?: object) ?: handed_to(trial, object);
-		/* It may have come from the driver, through a tail call that went unseen. */
+		/* An unseen tail call may have taken the driver off this object's stack. */
 		trial->findings->undecided += !is_leak && trial->watch->unseen_tail_calls;
 	} else {
 		is_leak = is_held_leak(trial, object);
@@ -386,7 +395,10 @@ static int hold_trial(struct trial *trial, bool still_loaded)
 	findings->scanned = !err;
 	findings->scan_bytes = trial->scan->bytes;
 	findings->scan_ms = div_u64(ktime_get_ns() - start, NSEC_PER_MSEC);
-	/* A scan that could run and did not finish leaves a doubt. So does having nothing to go by. */
+	/*
+	 * The verdict is inconclusive if the scan failed, or is unsupported and the driver is still
+	 * loaded. With unseen tail calls, only a scan of everyone's allocations rules a leak out.
+	 */
 	findings->undecided = (err && (still_loaded || err != -EOPNOTSUPP)) ||
 			      (trial->watch->unseen_tail_calls && (err || !trial->watch->command));
 
@@ -403,7 +415,7 @@ static int hold_trial(struct trial *trial, bool still_loaded)
 /* Scan, and judge what the watch has live. Return NULL if cancelled, or out of memory. */
 struct findings *judge(struct watch *watch, bool still_loaded)
 {
-	/* Scans take turns, since the tables of one would hold all that another looks for. */
+	/* One scan at a time: the pointers in one scan's tables would hide another's leaks. */
 	static DEFINE_MUTEX(turn);
 	struct trial trial = { watch };
 

@@ -78,7 +78,10 @@ static void report(struct search *search, const char *kind, unsigned long addr,
 	mutex_unlock(&watch->findings_lock);
 }
 
-/* What would run the module's code is cancelled too. Return whether other callbacks remain. */
+/*
+ * Report and cancel each timer or work item in @search->where that would call the module. Return
+ * whether that range has any other pointer to the module's code.
+ */
 static bool find_armed(struct search *search)
 {
 	unsigned long addr, word;
@@ -117,8 +120,9 @@ static bool is_drivers_request(struct search *search)
 }
 
 /*
- * The loader takes struct module off its own lists after us. An allocation may have been handed on
- * to another's object, as a packet is to a socket, so only a static holder counts against it.
+ * Report list nodes that are still on others' lists. Skip struct module, which the loader unlinks
+ * later. A node in an allocation counts only if its list has a static node, since the allocation
+ * may have been handed on, as a packet is to a socket.
  */
 static void find_nodes(struct search *search)
 {
@@ -138,7 +142,7 @@ static void find_nodes(struct search *search)
 	}
 }
 
-/* Its memory may be another's, or have been freed. */
+/* Check a timer from the wheel: it may lie in memory that is not the driver's, or is freed. */
 static void check_timer(void *data, struct sdepot_range memory)
 {
 	struct search *search = data;
@@ -169,7 +173,7 @@ static void check_notifier(struct search *search, unsigned long block, unsigned 
 		is_its |= range_has(search->member->regions[i], block);
 	if (!is_its)
 		return;
-	/* A chain in the driver's own allocation is no danger either. */
+	/* The block is harmless if it has left the chain, or the driver allocated the chain. */
 	if (!linked_on_chain(&search->memo, head, block) ||
 	    (slab_is_known() &&
 	     !sdepot_ledger_lookup(watch->ledger, make_key(KEY_SLAB, slab_object_start(head)), &info) &&
@@ -200,7 +204,7 @@ static void check_entry(void *data, unsigned long key, size_t size)
 	search->allocated_at = info.site;
 	search->key = key;
 	search->recorded = info.recorded;
-	/* The allocation itself stays, so a list can harm only by way of a callback in it. */
+	/* The allocation is not freed, so its list nodes matter only if it has a callback. */
 	if (find_armed(search))
 		find_nodes(search);
 }
@@ -224,7 +228,7 @@ void leftovers_find(struct member *member)
 		find_nodes(search);
 	}
 	armed_visit_timers(check_timer, search);
-	/* This could find one of those again. */
+	/* Skip the search for pointers if it could report a list node or notifier a second time. */
 	if (!search->is_dangerous)
 		find_pointer(search);
 	if (search->is_dangerous) {

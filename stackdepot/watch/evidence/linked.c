@@ -14,7 +14,10 @@ static bool is_live(struct slab_memo *memo, unsigned long addr)
 	return !slab_is_known() || !slab_word_is_dead(memo, addr);
 }
 
-/* Of either kind of list. Both have the way back in their second word, and an hlist ends in NULL. */
+/*
+ * Whether @node is a linked list_head or hlist_node. Both have the back pointer in their second
+ * word, and an hlist ends in NULL.
+ */
 static bool is_node(struct slab_memo *memo, unsigned long node)
 {
 	unsigned long prev = peek_word(node + sizeof(long)), next;

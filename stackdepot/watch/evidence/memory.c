@@ -146,7 +146,7 @@ int memory_open(struct memory *memory)
 	return 0;
 }
 
-/* Also after a failed memory_open(). */
+/* Safe to call after memory_open() has failed. */
 void memory_close(struct memory *memory)
 {
 	xa_destroy(&memory->statics);
@@ -154,7 +154,10 @@ void memory_close(struct memory *memory)
 	vfree(memory->state);
 }
 
-/* Before each pass, since the allocator gives empty pages back. Sleeps. */
+/*
+ * Find the pages behind free per-CPU memory. Call this before each pass, since the per-CPU
+ * allocator frees its empty pages. Sleeps.
+ */
 void memory_find_vacated(struct memory *memory)
 {
 	struct sdepot_range range;
@@ -211,7 +214,7 @@ static bool is_free(struct page *page)
 	return false;
 }
 
-/* Nothing holds @page still, so the answer can be out of date. */
+/* @page is not locked or referenced, so the answer can be out of date. */
 enum page_use memory_use(struct page *page)
 {
 	struct folio *folio = page_folio(page);
@@ -236,6 +239,6 @@ unsigned long memory_static_address(struct memory *memory, unsigned long alias)
 		return xa_to_value(entry) << PAGE_SHIFT | offset_in_page(alias);
 	if (!page || !PageReserved((struct page *)page))
 		return 0;
-	/* The image is in one piece. Outside of it, this leads to no symbol. */
+	/* The kernel image is contiguous. For an @alias outside it, the result has no symbol. */
 	return (unsigned long)&init_task + (alias - (unsigned long)lm_alias(&init_task));
 }

@@ -9,7 +9,7 @@
 
 enum pfn_flag {
 	PFN_SKIP	= 0x8000,	/* never read: not RAM, or the scan's own, or the memory map */
-	PFN_STALE	= 0x4000,	/* its words hold nothing, but for the live part of a stack */
+	PFN_STALE	= 0x4000,	/* a stack or kfree_rcu() page, with stale pointers */
 	PFN_BUSY	= 0x2000,	/* a pointer is likely to move in or out of it */
 	PFN_CHECKSUM	= 0x1fff,	/* of its words, when they were last read */
 };
@@ -24,7 +24,7 @@ struct memory {
 	unsigned long first_pfn, end_pfn;
 	u16 *state;		/* enum pfn_flag, for each pfn */
 	struct xarray statics;	/* by pfn: the address of a page of a module's data */
-	struct xarray vacated;	/* likewise: the per-CPU address of a page that has free parts */
+	struct xarray vacated;	/* by pfn: the per-CPU address of a page with free parts */
 };
 
 static inline u16 *memory_state(const struct memory *memory, unsigned long pfn)

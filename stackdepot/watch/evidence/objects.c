@@ -129,7 +129,7 @@ static void add_extent(void *data, struct object *object, struct sdepot_range ra
 	struct objects *objects = loading->objects;
 	unsigned long page;
 
-	/* It was freed between the count and now, and something larger has its place. */
+	/* With no room left, an object was freed and replaced since the extents were counted. */
 	if (objects->nr_extents == loading->room || !range.size) {
 		object->ignored = true;
 		return;
@@ -208,7 +208,7 @@ int objects_load(struct objects *objects, const struct watch *watch, u64 before)
 	return 0;
 }
 
-/* Also after a failed objects_load(). */
+/* Safe to call after objects_load() has failed. */
 void objects_free(struct objects *objects)
 {
 	/* Freed pages can be handed out with their contents, and these are full of pointers. */

@@ -12,7 +12,7 @@ enum hold {
 	HOLD_LINK,	/* it is a link of a doubly linked list that the object is on */
 	HOLD_INTERIOR,	/* it points into the object */
 	HOLD_DIRECT,	/* it points to the object's start */
-	HOLD_VARIABLE,	/* it does so, and is a static variable by itself */
+	HOLD_VARIABLE,	/* it is direct, and begins a small static variable */
 };
 
 struct object {
@@ -37,7 +37,7 @@ struct object {
 	u8 evidence;
 	bool is_leak;
 	bool may_be_linked;	/* it was reached from a file that may not have been removed */
-	struct object *under;	/* the lost object through which alone this one can be reached */
+	struct object *under;	/* the lost object that this one is reported under */
 };
 
 /* Addresses that lead to an object. A page has two such ranges: its memory and its struct page. */
@@ -73,7 +73,10 @@ static inline unsigned long object_address(const struct object *object)
 	return key_address(object->key);
 }
 
-/* @has_content is false for a range that only stands for the memory, which comes by itself. */
+/*
+ * @has_content is false for a vmalloc or per-CPU address range, which must not be read. The memory
+ * behind it is passed in further calls, as ranges of the direct map.
+ */
 typedef void (*extent_fn)(void *data, struct object *object, struct sdepot_range range, bool has_content);
 
 int objects_load(struct objects *objects, const struct watch *watch, u64 before);

@@ -70,7 +70,7 @@ static bool is_packet_fragment(unsigned long where, struct page *page)
 	return false;
 }
 
-/* Clones share their data, which counts them. Return that count, or 0. */
+/* If @where is the head pointer of an skb, return how many skbs share its data. Else return 0. */
 static unsigned int sharers_of_data(unsigned long where)
 {
 	unsigned long skb = where - offsetof(struct sk_buff, head);

@@ -23,7 +23,7 @@ struct hunt {
 	unsigned long linked_from;	/* the variable that has @link */
 };
 
-/* The loader takes struct module off its own lists after us. */
+/* Leave out struct module: the loader unlinks it only after our notifier has run. */
 static bool is_in_data(const struct member *member, unsigned long addr)
 {
 	unsigned int i;
@@ -75,7 +75,7 @@ static bool is_operations(const struct member *member, unsigned long addr)
 	return false;
 }
 
-/* Its variable has nothing but pointers and NULLs, or is a single pointer. */
+/* Whether @word is in a variable that holds only pointers and NULLs. */
 static bool is_in_table(const struct static_word *word)
 {
 	struct sdepot_range table = statics_variable_around(word->where, word->owner);
@@ -108,8 +108,8 @@ static unsigned long search_xarray(struct hunt *hunt, unsigned long xarray, unsi
 }
 
 /*
- * It joins two variables that look alike: each names its own module in the same place, and has
- * its link in the same place.
+ * Whether @word links another's variable to one of @member's in a singly linked list. Both must
+ * have the link, and a pointer to their own module, at the same offsets.
  */
 static bool is_link(const struct member *member, const struct static_word *word)
 {
@@ -118,7 +118,7 @@ static bool is_link(const struct member *member, const struct static_word *word)
 	unsigned long size = min3(ours.size, theirs.size, 0UL + MAX_STRUCTURE);
 	unsigned long offset = word->where - theirs.start, at, next;
 
-	/* list_del_rcu() leaves the way forward. */
+	/* list_del_rcu() leaves ->next intact, so know a deleted node by its poisoned ->prev. */
 	if (ours.start != word->value || offset >= size ||
 	    peek_word(word->where + sizeof(long)) == (unsigned long)LIST_POISON2)
 		return false;
@@ -156,7 +156,10 @@ static bool has_value(void *value, const struct static_word *word)
 	return word->value == (unsigned long)value;
 }
 
-/* The first that is found. If there is none, it has no holder. Sleeps. */
+/*
+ * Find the first table or list of other code that points into @member's static data. The result's
+ * holder is 0 if there is none. Sleeps.
+ */
 struct pointed pointed_into(const struct member *member)
 {
 	struct hunt hunt = { member };

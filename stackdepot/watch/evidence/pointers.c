@@ -144,10 +144,10 @@ bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const stru
 		       (!offset && target->size <= 2 * sizeof(struct vm_struct) &&
 			is_of_freed_area(where, value));
 	case KEY_PERCPU:
-		/* Some kernels count these from 0, so that many a number looks like one. */
+		/* Some kernels' per-CPU addresses start at 0, so small integers look like them. */
 		return value <= U32_MAX && offset > TAG_BITS;
 	default:
-		/* The area before this one ends where this one starts. */
+		/* vmalloc's own pointers, which include the va_end of the preceding area. */
 		return offset >= target->size ||
 		       (!offset && (is_vm_struct(where - offsetof(struct vm_struct, addr), value) ||
 				    is_vmap_area(where - offsetof(struct vmap_area, va_start)) ||
@@ -187,7 +187,7 @@ static bool is_variable(struct memory *memory, unsigned long where)
 	return variable.start == addr && variable.size <= MAX_VARIABLE;
 }
 
-/* For a pointer that is not on a stack. */
+/* Classify the pointer at @where, which must not be on a task's stack. */
 enum hold pointer_hold(struct memory *memory, unsigned long where, unsigned long value,
 		       const struct object *target)
 {

@@ -13,7 +13,10 @@ struct walk {
 	const struct task_struct *task;
 };
 
-/* sysfs and procfs leave a dentry in place when its file goes, and procfs does not tell. */
+/*
+ * sysfs and procfs leave a dentry hashed when its file is removed. A removed sysfs node is off its
+ * parent's rbtree. procfs shows no such sign, so all its files are visited.
+ */
 static void visit_dentry(const struct walk *walk, const struct dentry *dentry)
 {
 	const struct inode *inode = dentry ? d_inode_rcu(dentry) : NULL;

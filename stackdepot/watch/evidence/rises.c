@@ -70,7 +70,7 @@ static void count_holder(struct rises *rises, unsigned long key, unsigned long o
 	}
 }
 
-/* The ledger is read, and not the scan's objects, since holders keep coming. */
+/* Look for holders in the ledger, since the scan's objects lack those allocated since it began. */
 static void read_entry(void *rises, unsigned long key, size_t size)
 {
 	unsigned long words[32], at, nr, i;
@@ -158,7 +158,7 @@ struct rise rise_of(const struct rises *rises, const struct counted *counted)
 	return (struct rise){};
 }
 
-/* Likewise. */
+/* @rises may be NULL. */
 void rises_free(struct rises *rises)
 {
 	struct hlist_node *next;

@@ -20,7 +20,7 @@ enum kind {
 	PART,		/* it makes a part of another allocation, which is never shown */
 	UNTRACEABLE,	/* EXCUSE_ALWAYS */
 	POOL,		/* EXCUSE_IF_HELD */
-	OTHERS_WORK,	/* the same, but no excuse when the whole kernel is watched */
+	OTHERS_WORK,	/* EXCUSE_IF_HELD, unless the whole kernel is watched */
 	SHARED,		/* EXCUSE_IF_INERT */
 	COUNTED,	/* EXCUSE_IF_USED */
 };
@@ -115,10 +115,13 @@ static const struct rule {
 	  FUNCTIONS("ip_route_output*", "ip_route_input*", "ip6_pol_route*",
 		    "kmem_cache_create*<[!k]*") },
 
-	/* What taking something back leaves for the others, such as a shorter list of hooks. */
+	/* What unregistering allocates for the remaining users, such as a shorter hook array. */
 	{ OTHERS_WORK, ANY,
 	  FUNCTIONS("*unregister*", "*deregister*", "nf_hook_entries_try_*", "igmp*_group_dropped") },
-	/* What others make of an event. If that is the coming of an object, a leak of it shows. */
+	/*
+	 * What listeners allocate for an event. If it announces an object, that object's own
+	 * allocation still shows a leak.
+	 */
 	{ OTHERS_WORK, ANY,
 	  FUNCTIONS("*notifier_call_chain*", "cpuhp_invoke_callback", "fsnotify", "input_pass_values",
 		    "send_signal_locked") },
@@ -129,10 +132,10 @@ static const struct rule {
 		    "notify_change", "iterate_dir", "*_read_iter", "*_write_iter", "*_splice_read",
 		    "*_splice_write", "*_llseek", "*_fallocate", "*_sync_file", "*_fsync",
 		    "do_writepages", "mtd_read*", "mtd_write*", "mtd_erase", "console_flush_*") },
-	/* Likewise where the VFS has jumped to the file system, and left no frame. */
+	/* A file system's allocations, when a tail call has left no VFS frame on the stack. */
 	{ OTHERS_WORK, ANY,
 	  FUNCTIONS("ext4_*", "xfs_*", "btrfs_*", "f2fs_*", "shmem_create", "shmem_mk*") },
-	/* What the network stack makes of a packet, and news that awaits its reader. */
+	/* What the network stack allocates for a packet, and messages that are yet to be read. */
 	{ OTHERS_WORK, ANY,
 	  FUNCTIONS("netif_receive_skb*", "nf_hook_slow", "inet_getpeer", "neigh_create",
 		    "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*", "audit_log*",
@@ -142,7 +145,7 @@ static const struct rule {
 	  FUNCTIONS("tcp_connect", "tcp_send*", "tcp_write_xmit", "tcp_v[46]_do_rcv", "tcp_close",
 		    "inet_hash_connect", "inet_csk_get_port", "inet_bhash2_update_saddr",
 		    "unix_stream_connect", "unix_*_send*") },
-	/* Likewise the id of a page pool, and the table of them. */
+	/* A page pool's XDP id, and the table of those ids. A leaked pool is reported itself. */
 	{ OTHERS_WORK, ANY, FUNCTIONS("xdp_reg_mem_model") },
 	/* The rings that another driver makes anew when its network card is set up otherwise. */
 	{ OTHERS_WORK, ANY, FUNCTIONS("dev_set_mtu*", "netif_set_mtu*", "netdev_update_features") },

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the names on a stack say of an allocation. They never excuse one that is lost. */
+/*
+ * Classify an allocation by the function names on its stack. Only EXCUSE_ALWAYS excuses one that
+ * nothing points to.
+ */
 #ifndef _SDEPOT_WATCH_EVIDENCE_RULES_H
 #define _SDEPOT_WATCH_EVIDENCE_RULES_H
 

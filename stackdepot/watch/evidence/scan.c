@@ -26,11 +26,11 @@
 
 #define MAX_PASSES	12
 #define QUIET_PASSES	2	/* in a row that find nothing new, before an object is lost */
-#define STOPS		4	/* after each, in case a pointer was then in a page that seems idle */
+#define STOPS		4	/* stop_machine() rounds after each repeated pass */
 
 void __init scan_init(void)
 {
-	/* vmalloc_to_page() is our way to the memory map there, and this option forbids that. */
+	/* On arm64 we call vmalloc_to_page() on the vmemmap, which CONFIG_DEBUG_VIRTUAL forbids. */
 	bool supported = IS_ENABLED(CONFIG_X86_64) ||
 			 (IS_ENABLED(CONFIG_ARM64) && !IS_ENABLED(CONFIG_DEBUG_VIRTUAL) &&
 			  !IS_ENABLED(CONFIG_KASAN_SW_TAGS) && !IS_ENABLED(CONFIG_KASAN_HW_TAGS));
@@ -65,7 +65,10 @@ static void note_holder(struct scan *scan, unsigned long where, unsigned long va
 		sharers = scan->inspects ? pointer_owns_reference(where, value, target) : 0;
 		if (sharers) {
 			target->sharers = sharers;
-			/* Only a whole pass over objects that are all reached meets each just once. */
+			/*
+			 * Count references only in the sweep of all pages, which sees each pointer
+			 * once. A holder that was reached late needs another pass.
+			 */
 			target->references += !scan->reading && !scan->nr_busy;
 			scan->recount |= !!scan->reading;
 		}
@@ -206,7 +209,10 @@ static void flag_busy(void *memory, struct object *object, struct sdepot_range r
 		memory_flag(memory, range, PFN_BUSY);
 }
 
-/* Those that are older than the watch are known only by the variables that point to them. */
+/*
+ * Flag the pages that the driver's @variables point to. The ledger lacks the objects that the
+ * driver allocated before the watch began.
+ */
 static void flag_pointed_at(struct memory *memory, struct sdepot_range variables)
 {
 	unsigned long addr;
@@ -327,7 +333,7 @@ static int run(struct scan *scan)
 	int err = read_all(scan), pass, quiet = 0;
 
 	for (pass = 1; !err && quiet < QUIET_PASSES && (any_suspect(scan) || scan->recount); pass++) {
-		/* Pointers keep turning up, so those that have not may be on the move too. */
+		/* Passes still find new pointers, so a suspect may only seem lost. */
 		if (pass == MAX_PASSES)
 			return -EAGAIN;
 		scan->progress = false;

@@ -17,7 +17,7 @@ static void note_irq_stack(struct irq_work *work)
 {
 	unsigned long frame = (unsigned long)__builtin_frame_address(0);
 
-	/* So shallow a handler is in the top page. */
+	/* This handler's frame is near the top of the interrupt stack, in its last page. */
 	if (!object_is_on_stack((void *)frame))
 		this_cpu_write(irq_stack_end, PFN_UP(frame));
 }
@@ -90,7 +90,7 @@ static void learn_from(struct stack_areas *areas, const struct task_struct *task
 		return;
 	if (areas->nr_callers < MAX_CALLERS && !has_caller(areas, addr))
 		areas->callers[areas->nr_callers++] = (unsigned long)area.caller;
-	/* The least of them, since KFENCE gives an occasional object a place of its own. */
+	/* Keep the smallest offset, since KFENCE puts an occasional object at an unusual one. */
 	areas->first = areas->cache ? min(areas->first, addr - place.start) : addr - place.start;
 	areas->cache = slab_cache_at(addr);
 	areas->stride = place.size;

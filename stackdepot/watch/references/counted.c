@@ -24,7 +24,7 @@ struct references {
 	struct counted slots[COUNTED_SLOTS];
 };
 
-/* A handle's key is an address, and these are too low to be one. */
+/* The ledger key of a reference. It is too low for an address, so no handle's key equals it. */
 unsigned long counted_key(unsigned int slot, u16 number)
 {
 	return make_key(KEY_HANDLE, ((unsigned long)slot << 16 | number) << 3);
@@ -130,7 +130,7 @@ static void add_entry(const struct taking *taking, struct counted *counted, long
 {
 	struct watch *watch = taking->watch;
 
-	/* The count is no higher than the last get left it, so that one has been put. */
+	/* The count has not risen since the previous get, so that reference was put inline. */
 	if (counted->kind->has_inline_put && counted_taken(counted) && count <= counted->newest)
 		live_remove(watch, key_in(watch, counted, --counted->last));
 	if (counted_taken(counted) == U16_MAX)
@@ -210,7 +210,10 @@ static bool puts_drivers_reference(struct counted *counted, unsigned long object
 	/* A module counts from 1. The loader's own reference, which it puts after the init, is not seen. */
 	if (counted->is_pin)
 		return count <= 1 + counted_taken(counted);
-	/* Nobody else has a reference to put, but those that the object had at rest. */
+	/*
+	 * Code that the driver called is putting the driver's reference if nobody else has one
+	 * above the baseline.
+	 */
 	if (count != NO_COUNT)
 		return by == BENEATH_DRIVER && count <= counted->baseline + counted_taken(counted);
 	if (!counted->surplus)
@@ -257,7 +260,7 @@ void counted_forget(struct watch *watch, unsigned long container)
 		if (counted->container != key)
 			continue;
 		if (counted->kind->outlives) {
-			/* The next object at this address must not put these. */
+			/* Keep the references, but hide them from the next object here. */
 			live_count_key(counted->object, -1);
 			counted->object = make_key(KEY_SLAB, 0);
 			live_count_key(counted->object, 1);
@@ -307,7 +310,7 @@ bool counted_read(struct watch *watch, unsigned int slot, struct counted *copy)
 	return copy->kind;
 }
 
-/* Before the watch is active. */
+/* Call this before the watch is active. */
 int counted_start(struct watch *watch)
 {
 	struct references *all = vzalloc(sizeof(*all));

@@ -10,15 +10,15 @@
 struct counted {
 	struct hlist_node node;
 	const struct reference_kind *kind;	/* NULL while it is free */
-	/* Keys, so that no scan takes them for holders. The second is of the allocation around it. */
+	/* The object and the allocation around it, as keys, so that no scan sees pointers. */
 	unsigned long object, container;
 	long baseline;		/* its least count while the driver had no reference */
 	long newest;		/* its count after the driver's latest get, or NO_COUNT */
 	long at_load;		/* of a network device: its count when the latest load began */
-	unsigned int loads;	/* how many have begun so */
+	unsigned int loads;	/* the number of loads that have set @at_load */
 	u64 since;		/* when it had its baseline */
 	unsigned int surplus;	/* with no count: others' gets that have not been put */
-	u16 first, last;	/* the driver's references have these numbers, but for @last */
+	u16 first, last;	/* the driver's references are numbered [first, last) */
 	pid_t taker;		/* of the newest */
 	bool is_pin;		/* it is one of the watched modules */
 };
@@ -26,7 +26,7 @@ struct counted {
 enum taker {
 	BY_OTHER_CODE,
 	BENEATH_DRIVER,
-	BY_GETTER,	/* beneath it, in a function that takes references for its caller */
+	BY_GETTER,	/* beneath the driver, in a function such as usb_get_dev() */
 	BY_DRIVER_ITSELF,
 };
 

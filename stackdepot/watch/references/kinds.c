@@ -106,7 +106,7 @@ static KIND(of_node, .count = count_node);
 #endif
 /* A mapping behind an IOMMU keeps a struct iova, which mostly comes from a cache. */
 static KIND(dma_mapping, .is_handle = true, .size = sizeof(struct iova));
-/* The mm_struct that one keeps is not the subscriber's alone. */
+/* An MMU notifier has no size here, since the mm_struct that it keeps alive is shared. */
 static __maybe_unused KIND(mmu_notifier, .is_handle = true);
 KIND(notifier, .is_handle = true);
 

@@ -13,8 +13,8 @@ struct reference_kind {
 	/* An object has just one handle, which is followed by every watch and needs no count. */
 	bool is_handle;
 	size_t size;		/* of the memory that a handle keeps */
-	bool outlives;		/* its object: freeing that does not give it back */
-	bool has_inline_put;	/* so that only its count shows that one has been put */
+	bool outlives;		/* freeing the object does not put the reference */
+	bool has_inline_put;	/* a put may show only as a drop in the count */
 	bool is_lent;		/* a driver may put one that its bus took, and get it back later */
 	bool peers_hold_none;	/* objects of its own slab cache point to it with no reference */
 	/* These may be NULL. They read an object that may have been freed. */
@@ -26,21 +26,21 @@ extern const struct reference_kind module_kind, netdev_kind, ida_kind, notifier_
 
 struct reference_call {
 	const char *symbol;
-	bool fits;		/* the kernel's declaration */
+	bool fits;		/* the kernel's prototype matches the row's AS() */
 	const struct reference_kind *kind;
 	bool is_put;
 	/* Return the object, or 0 if the call takes or returns nothing. A put has no @result. */
 	unsigned long (*object)(const unsigned long *args, unsigned long result);
 	/* If not NULL: whether a get is worth a return hook. */
 	bool (*matters)(const unsigned long *args);
-	size_t first_block;	/* for a notifier: where its chain's head points to that */
+	size_t first_block;	/* for a notifier: offset of ->head in the chain's head */
 };
 
 extern const struct reference_call reference_calls[];	/* the last has no symbol */
 
 bool is_notifier_of(const struct watch *watch, unsigned long block);
 
-/* Or on a stack. Anything else lasts for as long as the kernel or its module. */
+/* Whether @addr is in allocated memory, stacks included, and so may be freed at any time. */
 static inline bool is_in_heap(unsigned long addr)
 {
 	return is_vmalloc_addr((void *)addr) ||

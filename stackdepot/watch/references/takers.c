@@ -40,7 +40,7 @@ static noinline bool is_in_getter(unsigned long ip)
 	return glob_match("*_get[_. ]*", name) || glob_match("*_get", name);
 }
 
-/* @call has just taken it. */
+/* @call has just taken a reference to @object. */
 void reference_taken(const struct reference_kind *kind, unsigned long object, const struct open_call *call)
 {
 	struct watch *watch;

@@ -133,7 +133,7 @@ static unsigned long barn_of(unsigned long cache, int node)
 		       at->barn.in_node);
 }
 
-/* Whether @fn is true for any sheaf of @cache. It is also called with 0. */
+/* Whether @fn is true for any sheaf of @cache. @fn must accept 0, for an absent sheaf. */
 static bool any_sheaf(unsigned long cache, sheaf_fn fn, void *data)
 {
 	unsigned long percpu = word_at(cache, at->sheaves_of_cache.cpu_sheaves);
@@ -248,7 +248,7 @@ static bool is_on_free_list(struct slab_memo *memo, const struct page *slab, uns
 	return index < SLAB_MAX_FREE && test_bit(index, memo->free);
 }
 
-/* KASAN's poison does not tell, since the elements of a mempool have it too. */
+/* Only the free lists count here, since KASAN also poisons the idle elements of a mempool. */
 bool slab_object_is_free(struct slab_memo *memo, unsigned long addr)
 {
 	const struct page *slab = slab_of(addr);

@@ -197,12 +197,12 @@ static int experiment(struct sample *samples)
 		return -EINVAL;
 	at->cache.random = IS_ENABLED(CONFIG_SLAB_FREELIST_HARDENED) ?
 				   find(samples, is_random, sizeof(long), CACHE_BYTES) : -1;
-	/* Not every kernel or cache has one. This comes last, since it takes the free objects. */
+	/* cpu_slab may be absent. Find it last, since its test uses up the free objects. */
 	at->cache.cpu_slab = find(samples, is_cpu_slab, sizeof(long), 4 * sizeof(long));
 	return 0;
 }
 
-/* A scan can do without the batches, which only hide leaks. */
+/* Fail only for missing sheaf offsets. Without kfree_rcu()'s, a scan may just miss some leaks. */
 static int ask_btf(void)
 {
 	struct slab_layout *at = &slab_layout;
