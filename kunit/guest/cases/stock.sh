@@ -253,7 +253,7 @@ use_esp4() {
 	}
 	echo 0 >/proc/sys/net/ipv4/conf/lo/disable_xfrm
 	ping -q -c 2 -i 0.05 -W 1 127.0.0.1 || true
-	ip -s xfrm state | grep '[1-9](packets)'
+	ip -s xfrm state | grep '[1-9][0-9]*(packets)'
 	ip xfrm policy flush
 	ip xfrm state flush
 }
