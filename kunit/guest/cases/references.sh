@@ -80,9 +80,11 @@ inline_dev_holds() {
 	[ "$verdict" = clean ] || said '^- 1 handle evidence=reference by=driver kind=netdev object=lo$'
 }
 
+# a_pin_is_named_until_it_is_put EARLY: it is taken in the init, or else while a file pins it too.
 a_pin_is_named_until_it_is_put() {
 	start debtor
-	load debtor pins_early=1
+	load debtor pins_early="$1"
+	[ "$1" = 1 ] || echo >/dev/debtor
 	fails_with 'unload' rmmod debtor
 	param sdepot_watch scan debtor:pins
 	judged debtor leaks
@@ -207,7 +209,8 @@ check inline_dev_holds 0 leaks 1 2
 # A count that has risen just once may be anyone's.
 check inline_dev_holds 0 clean 2 0
 check inline_dev_holds 0 clean 0 2
-check a_pin_is_named_until_it_is_put
+check a_pin_is_named_until_it_is_put 1
+check a_pin_is_named_until_it_is_put 0
 
 check lodge 1 clean
 check lodge 0 leaks

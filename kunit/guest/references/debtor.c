@@ -7,6 +7,7 @@
 #include <linux/dma-buf.h>
 #include <linux/file.h>
 #include <linux/firmware.h>
+#include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/namei.h>
@@ -174,6 +175,15 @@ static int unpin(const char *unused, const struct kernel_param *kp)
 }
 module_param_call(unpin, unpin, NULL, NULL, 0200);
 
+static ssize_t pin_while_open(struct file *file, const char __user *text, size_t size, loff_t *at)
+{
+	debtor_pin();
+	return size;
+}
+
+static const struct file_operations debtor_fops = { .owner = THIS_MODULE, .write = pin_while_open };
+static struct miscdevice debtor_misc = { .minor = MISC_DYNAMIC_MINOR, .name = "debtor", .fops = &debtor_fops };
+
 static bool probes;
 module_param(probes, bool, 0);
 
@@ -191,13 +201,14 @@ static int __init debtor_init(void)
 {
 	if (pins_early)
 		debtor_pin();
-	return platform_driver_register(&driver);
+	return misc_register(&debtor_misc) ?: platform_driver_register(&driver);
 }
 module_init(debtor_init);
 
 static void __exit debtor_exit(void)
 {
 	platform_driver_unregister(&driver);
+	misc_deregister(&debtor_misc);
 	if (probes && mended)
 		put_device(lender.devices[FOR_PROBE]);
 	if (!held.any)

@@ -186,6 +186,8 @@ static void take_with_stack(void *data, unsigned long *frames, unsigned int nr)
 	frames[0] = sdepot_tag_frame(tag.value, !tag.depth);
 	if (taking->is_pin || taking->by == BY_DRIVER_ITSELF || tag.depth == DEPTH_OF_GETTERS_CALLER)
 		taking->frames = frames;
+	if (taking->is_pin && !tag.depth)
+		taking->kind = &module_use_kind;
 	take(taking);
 }
 
@@ -207,9 +209,6 @@ static bool puts_drivers_reference(struct counted *counted, unsigned long object
 
 	if (by == BY_DRIVER_ITSELF)
 		return true;
-	/* A module counts from 1. The loader's own reference, which it puts after the init, is not seen. */
-	if (counted->is_pin)
-		return count <= 1 + counted_taken(counted);
 	/*
 	 * Code that the driver called is putting the driver's reference if nobody else has one
 	 * above the baseline.
@@ -220,6 +219,35 @@ static bool puts_drivers_reference(struct counted *counted, unsigned long object
 		return true;
 	counted->surplus--;
 	return false;
+}
+
+/*
+ * Return whose reference to a watched module is being put, or NULL. A put goes with a get by the
+ * same side if there is one, so that closing a file does not cancel the driver's own reference.
+ */
+static struct counted *pin_being_put(struct watch *watch, unsigned long module, enum taker by)
+{
+	struct counted *own = find(watch, &module_kind, module, false);
+	struct counted *others = find(watch, &module_use_kind, module, false);
+	unsigned int nr_own = own ? counted_taken(own) : 0, nr_others = others ? counted_taken(others) : 0;
+
+	/* A module counts from 1. The loader's own reference, which it puts after the init, is not seen. */
+	if (by != BY_DRIVER_ITSELF && count_of(&module_kind, module) > 1 + nr_own + nr_others)
+		return NULL;
+	if (nr_own && (by != BY_OTHER_CODE || !nr_others))
+		return own;
+	return nr_others ? others : NULL;
+}
+
+static struct counted *reference_being_put(struct watch *watch, const struct reference_kind *kind,
+					   unsigned long object, enum taker by)
+{
+	struct counted *counted;
+
+	if (kind == &module_kind && is_member(watch, object))
+		return pin_being_put(watch, object, by);
+	counted = find(watch, kind, object, false);
+	return counted && counted_taken(counted) && puts_drivers_reference(counted, object, by) ? counted : NULL;
 }
 
 /*
@@ -234,8 +262,8 @@ void counted_put(struct watch *watch, const struct reference_kind *kind, unsigne
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&all->lock, flags);
-	counted = find(watch, kind, object, false);
-	if (counted && counted_taken(counted) && puts_drivers_reference(counted, object, by)) {
+	counted = reference_being_put(watch, kind, object, by);
+	if (counted) {
 		bool nests = counted->taker == current->pid && !watch_is_going(watch);
 
 		live_remove(watch, key_in(watch, counted, nests ? --counted->last : counted->first++));

@@ -88,6 +88,8 @@ static void name_of_netdev(unsigned long object, char name[OBJECT_NAME_LEN])
 
 static KIND(device, .count = count_device, .name_of = name_of_device);
 KIND(module, .count = count_module, .name_of = name_of_module);
+/* Others' references to a watched module are counted apart from those that it takes itself. */
+const struct reference_kind module_use_kind = { "module", .count = count_module, .name_of = name_of_module };
 KIND(netdev, .count = count_netdev, .name_of = name_of_netdev, .has_inline_put = true);
 static KIND(file, .count = count_file);
 static KIND(dma_buf, .count = count_file);

@@ -22,7 +22,7 @@ struct reference_kind {
 	void (*name_of)(unsigned long object, char name[OBJECT_NAME_LEN]);
 };
 
-extern const struct reference_kind module_kind, netdev_kind, ida_kind, notifier_kind;
+extern const struct reference_kind module_kind, module_use_kind, netdev_kind, ida_kind, notifier_kind;
 
 struct reference_call {
 	const char *symbol;
