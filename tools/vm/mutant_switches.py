@@ -49,7 +49,8 @@ def with_switches(driver: Mutant) -> tuple[Variant, list[Switch]]:
                     or line.count("(") != line.count(")") or lines[at - 1].endswith((",", "=", "(", "\\"))):
                 continue
             switches.append(Switch(len(switches) + 1, f"{path.name}:{at + 1}", call[2]))
-            holds = f"MUTANT_HOLDS({call[3]})" if PLAIN_ARGUMENT.fullmatch(call[3]) else "1"
+            first = call[3].partition(",")[0]
+            holds = f"MUTANT_HOLDS({first})" if PLAIN_ARGUMENT.fullmatch(first) else "1"
             lines[at] = f"{call[1]}MUTABLE({len(switches)}, {holds}, {call[2]}({call[3]}));"
         texts[path.name] = PROLOGUE + "\n".join(lines) + (EPILOGUE if path == paths[0] else "")
     return Variant(driver.module, paths[0].parent, texts), switches

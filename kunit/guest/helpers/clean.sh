@@ -57,6 +57,8 @@ all_are_clean() {
 		start_stress
 		# To save time. The watcher's workers still compete with stress-ng as equals.
 		renice -n -15 $$
+		# At its usual nice of 19 it can starve inside an RCU read section, which is a stall.
+		if pidof khugepaged >/dev/null; then renice 0 "$(pidof khugepaged)"; fi
 	fi
 	load sdepot
 	load sdepot_watch
