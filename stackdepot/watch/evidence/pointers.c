@@ -110,13 +110,13 @@ static bool is_vm_struct(unsigned long addr, unsigned long start)
 	       peek_word((unsigned long)area.pages) == (unsigned long)page_behind(start);
 }
 
+/* The lists that an LRU folio is on, such as that of huge pages to split, hold no reference. */
 static bool is_lru_link(unsigned long value, const struct object *target)
 {
-	unsigned long offset = value - object_address(target);
+	unsigned long offset = value - object_address(target), in_page = offset % sizeof(struct page);
 
-	return offset < sizeof(struct page) << key_order(target->key) &&
-	       offset % sizeof(struct page) == offsetof(struct page, lru) &&
-	       PageLRU((struct page *)(value - offsetof(struct page, lru)));
+	return offset < sizeof(struct page) << key_order(target->key) && in_page > TAG_BITS &&
+	       PageLRU((struct page *)(value - in_page));
 }
 
 /* An area that has been freed keeps its pointer to a vm_struct, whose place is soon reused. */
