@@ -85,7 +85,7 @@ static int activate(struct watch *watch, struct sdepot_ledger_config config)
 	int err;
 
 	verdict_init(watch);
-	watch->records_all = watch->whole_kernel;
+	watch->records_all = watch->whole_kernel || watch->command;
 	watch->from_init = !watch->whole_kernel;
 	watch->state = watch->whole_kernel ? WATCH_LOADED : WATCH_WAITING;
 

@@ -11,19 +11,25 @@ void live_count_block(unsigned long key, int change)
 		atomic_add(change, live_count(block_key(key_pfn(key) + i, 0)));
 }
 
+struct removal {
+	struct watch *watch;
+	unsigned long spared;
+};
+
 static void remove(void *data, unsigned long key, size_t size)
 {
-	struct watch *watch = data;
+	const struct removal *removal = data;
 
 	if (key_is_note(key))
-		sdepot_ledger_remove(watch->ledger, key);
-	else
-		live_remove(watch, key);
+		sdepot_ledger_remove(removal->watch->ledger, key);
+	else if (key != removal->spared)
+		live_remove(removal->watch, key);
 }
 
-void live_remove_all(struct watch *watch)
+/* @spared is a key, or 0. */
+void live_remove_all_but(struct watch *watch, unsigned long spared)
 {
-	sdepot_ledger_for_each(watch->ledger, remove, watch);
+	sdepot_ledger_for_each(watch->ledger, remove, &(struct removal){ watch, spared });
 }
 
 static void uncount(void *unused, unsigned long key, size_t size)

@@ -18,6 +18,12 @@
 
 static void begin_load(struct watch *watch)
 {
+	/*
+	 * What was allocated before the first load is not the driver's doing. The task that loads it
+	 * is kept, since the init may take a reference to that.
+	 */
+	if (!watch->loads && watch->command)
+		live_remove_all_but(watch, key_of(KEY_SLAB, current));
 	watch->load_time = ktime_get_mono_fast_ns();
 	WRITE_ONCE(watch->loads, watch->loads + 1);
 	/* This outlasts the load, since whatever is allocated later may hold a reference too. */
@@ -99,7 +105,7 @@ static void start_over(struct watch *watch)
 	verdict_set_state(watch, WATCH_WAITING);
 	WRITE_ONCE(watch->records_all, false);
 	synchronize_rcu();
-	live_remove_all(watch);
+	live_remove_all_but(watch, 0);
 	findings_publish(watch, NULL);
 	leftovers_free(watch);
 	atomic_long_set(&watch->missed, 0);

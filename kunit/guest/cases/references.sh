@@ -62,6 +62,13 @@ an_inline_get_leaves_a_task_lost() {
 	grep -q 'dup_task_struct\|copy_process' "$D/watch.debtor/dump"
 }
 
+an_init_can_lose_the_task_that_loaded_it() {
+	sdepot unwatch debtor
+	exits 0 leaks debtor.ko holds_loader=1 mended=1
+	exits 1 leaks debtor.ko holds_loader=1
+	said 'dup_task_struct|copy_process'
+}
+
 what_was_put_or_handed_on_is_not_blamed() {
 	lacks '^debtor_(passes_on|gives_away|looks_at)|^- [0-9]+ handle' /tmp/said || show_said
 }
@@ -229,4 +236,5 @@ check squat timer 'kind=timer object=symbol:lender_timer.* callback=symbol:squat
 check two_holders_are_counted_apart
 check a_second_put_is_logged
 check a_ledger_with_live_entries_fails_the_verdict
+check an_init_can_lose_the_task_that_loaded_it
 check no_output_has_an_address

@@ -40,6 +40,7 @@ memory_from_caches_and_pools_can_leak() {
 # These are about the report of the check above. A stale word may hide a page or two.
 shmem_pages_leak() { at_least $((60 * 4096)) pages spill_shmem_pages; }
 pinned_pages_leak() { at_least $((60 * 4096)) pages spill_pinned_pages; }
+huge_pages_leak() { at_least $((8 << 20)) pages spill_huge_pages; }
 page_fragments_leak() { at_least $((60 * 32768)) pages spill_fragments; }
 routes_leak() { at_least $((60 * 128)) slab spill_routes; }
 
@@ -228,6 +229,7 @@ check a_stripped_driver_is_blamed_by_offset
 check memory_from_caches_and_pools_can_leak
 check shmem_pages_leak
 check pinned_pages_leak
+check huge_pages_leak
 check page_fragments_leak
 check routes_leak
 check packets_leak_with_their_pages

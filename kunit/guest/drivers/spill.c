@@ -53,6 +53,23 @@ static noinline int spill_pinned_pages(void)
 	return pinned == COUNT ? 0 : -EFAULT;
 }
 
+/* Where the kernel gives huge pages, these are such. Unmapping a part queues each for a split. */
+static noinline int spill_huge_pages(void)
+{
+	unsigned long buffer = vm_mmap(NULL, 0, SZ_16M, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
+	struct page *page;
+	unsigned long at;
+
+	if (IS_ERR_VALUE(buffer))
+		return buffer;
+	for (at = 0; at < SZ_16M; at += SZ_512K)
+		if (pin_user_pages_fast(buffer + at, 1, FOLL_WRITE, &page) == 1 && mended)
+			unpin_user_page(page);
+	for (at = 0; at < SZ_16M; at += SZ_1M)
+		vm_munmap(buffer + at, SZ_1M);
+	return 0;
+}
+
 static noinline int spill_fragments(void)
 {
 	int i;
@@ -106,8 +123,8 @@ static noinline int spill_routes(void)
 
 static int __init spill_init(void)
 {
-	return spill_shmem_pages() ?: spill_pinned_pages() ?: spill_fragments() ?:
-	       spill_packets() ?: spill_routes();
+	return spill_shmem_pages() ?: spill_pinned_pages() ?: spill_huge_pages() ?:
+	       spill_fragments() ?: spill_packets() ?: spill_routes();
 }
 module_init(spill_init);
 

@@ -194,11 +194,16 @@ static int debtor_probe(struct platform_device *device)
 
 static struct platform_driver driver = { .probe = debtor_probe, .driver.name = "debtor" };
 
+static bool holds_loader;
+module_param(holds_loader, bool, 0);
+
 static bool pins_early;
 module_param(pins_early, bool, 0);
 
 static int __init debtor_init(void)
 {
+	if (holds_loader)
+		hold_task(NULL, NULL);
 	if (pins_early)
 		debtor_pin();
 	return misc_register(&debtor_misc) ?: platform_driver_register(&driver);
