@@ -140,6 +140,8 @@ static const struct rule {
 	  FUNCTIONS("netif_receive_skb*", "nf_hook_slow", "inet_getpeer", "neigh_create",
 		    "kobject_uevent_env", "rtmsg_ifinfo*", "netlink_broadcast*", "audit_log*",
 		    "regulatory_hint*") },
+	/* The exceptions to a route that an ICMP error teaches the kernel. */
+	{ OTHERS_WORK, ANY, FUNCTIONS("ip*_rt_update_pmtu", "ip_do_redirect", "rt6_do_redirect") },
 	/* What can outlast a connection: traffic, port, other end. A leaked socket shows itself. */
 	{ OTHERS_WORK, ANY,
 	  FUNCTIONS("tcp_connect", "tcp_send*", "tcp_write_xmit", "tcp_v[46]_do_rcv", "tcp_close",
