@@ -13,23 +13,25 @@ void live_count_block(unsigned long key, int change)
 
 struct removal {
 	struct watch *watch;
-	unsigned long spared;
+	u64 before;
 };
 
 static void remove(void *data, unsigned long key, size_t size)
 {
 	const struct removal *removal = data;
+	struct watch *watch = removal->watch;
+	struct sdepot_entry_info info;
 
 	if (key_is_note(key))
-		sdepot_ledger_remove(removal->watch->ledger, key);
-	else if (key != removal->spared)
-		live_remove(removal->watch, key);
+		sdepot_ledger_remove(watch->ledger, key);
+	else if (!sdepot_ledger_lookup(watch->ledger, key, &info) && info.recorded < removal->before)
+		live_remove(watch, key);
 }
 
-/* @spared is a key, or 0. */
-void live_remove_all_but(struct watch *watch, unsigned long spared)
+/* Remove all notes, and the entries that were recorded before @time. */
+void live_remove_older(struct watch *watch, u64 time)
 {
-	sdepot_ledger_for_each(watch->ledger, remove, &(struct removal){ watch, spared });
+	sdepot_ledger_for_each(watch->ledger, remove, &(struct removal){ watch, time });
 }
 
 static void uncount(void *unused, unsigned long key, size_t size)

@@ -57,7 +57,7 @@ static inline bool watch_has(const struct watch *watch, unsigned long key)
 	return sdepot_ledger_adjust(watch->ledger, key, 0) >= 0;
 }
 
-void live_remove_all_but(struct watch *watch, unsigned long spared);
+void live_remove_older(struct watch *watch, u64 time);
 void live_uncount_all(struct watch *watch);
 
 #endif /* _SDEPOT_WATCH_LIVE_H */

@@ -16,14 +16,23 @@
 #define for_each_locked_watch(watch) \
 	list_for_each_entry_rcu(watch, &watch_active, active, lockdep_is_held(&watch_lock))
 
+/*
+ * What was allocated before the first load is not the driver's doing. The process that loads it is
+ * the exception, since the init may take a reference to its task, memory or credentials.
+ */
+static void forget_prelude(struct watch *watch)
+{
+	struct sdepot_entry_info loader;
+
+	if (sdepot_ledger_lookup(watch->ledger, key_of(KEY_SLAB, current), &loader))
+		loader.recorded = U64_MAX;
+	live_remove_older(watch, loader.recorded);
+}
+
 static void begin_load(struct watch *watch)
 {
-	/*
-	 * What was allocated before the first load is not the driver's doing. The task that loads it
-	 * is kept, since the init may take a reference to that.
-	 */
 	if (!watch->loads && watch->command)
-		live_remove_all_but(watch, key_of(KEY_SLAB, current));
+		forget_prelude(watch);
 	watch->load_time = ktime_get_mono_fast_ns();
 	WRITE_ONCE(watch->loads, watch->loads + 1);
 	/* This outlasts the load, since whatever is allocated later may hold a reference too. */
@@ -105,7 +114,7 @@ static void start_over(struct watch *watch)
 	verdict_set_state(watch, WATCH_WAITING);
 	WRITE_ONCE(watch->records_all, false);
 	synchronize_rcu();
-	live_remove_all_but(watch, 0);
+	live_remove_older(watch, U64_MAX);
 	findings_publish(watch, NULL);
 	leftovers_free(watch);
 	atomic_long_set(&watch->missed, 0);

@@ -128,6 +128,45 @@ static bool is_of_freed_area(unsigned long where, unsigned long value)
 	       peek_word(value + offsetof(struct vm_struct, addr)) != peek_word(area);
 }
 
+static bool is_in_task(unsigned long addr)
+{
+	return slab_cache_at(addr) == slab_cache_at((unsigned long)current);
+}
+
+/* In a list_head and in an hlist_node, the neighbour's other link leads back. */
+static bool is_link(unsigned long where, unsigned long value)
+{
+	return points_to(value + sizeof(long), where) || points_to(value, where - sizeof(long));
+}
+
+/* The task has ended, and RCU has put the kernel's own reference. Someone else still has one. */
+static bool is_kept_task(unsigned long task)
+{
+	unsigned int state;
+	int usage;
+
+	return is_in_task(task) &&
+	       peek(&state, task + offsetof(struct task_struct, __state)) && state & TASK_DEAD &&
+	       !peek_word(task + offsetof(struct task_struct, rcu.func)) &&
+	       peek(&usage, task + offsetof(struct task_struct, usage)) && usage > 0;
+}
+
+/* A sleeping kernel thread's stack still names the task that it last took the CPU from. */
+bool pointer_on_stack_is_stale(const struct task_struct *owner, const struct object *target)
+{
+	return owner->flags & PF_KTHREAD && key_kind(target->key) == KEY_SLAB &&
+	       is_kept_task(object_address(target));
+}
+
+/*
+ * Locks and other tasks remember a task long after it has ended, with no reference. Only a list,
+ * or an untagged pointer from something that is not a task, can own one.
+ */
+static bool only_remembers_task(unsigned long where, unsigned long value, unsigned long task)
+{
+	return is_kept_task(task) && !is_link(where, value) && (value != task || is_in_task(where));
+}
+
 /*
  * Whether this word holds nothing: it is an allocator's own, which stays whoever else has
  * a pointer, or it could not be used to free @target.
@@ -141,6 +180,7 @@ bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const stru
 		return is_lru_link(value, target) || slab_is_old_free_list(where, value);
 	case KEY_SLAB:
 		return slab_is_old_free_list(where, value) ||
+		       only_remembers_task(where, value, object_address(target)) ||
 		       (!offset && target->size <= 2 * sizeof(struct vm_struct) &&
 			is_of_freed_area(where, value));
 	case KEY_PERCPU:
@@ -162,12 +202,6 @@ bool pointer_is_direct(unsigned long value, const struct object *target)
 	return (value & ~TAG_BITS) == start ||
 	       (key_kind(target->key) == KEY_PAGES &&
 		value == (unsigned long)page_address((struct page *)start));
-}
-
-/* In a list_head and in an hlist_node, the neighbour's other link leads back. */
-static bool is_link(unsigned long where, unsigned long value)
-{
-	return points_to(value + sizeof(long), where) || points_to(value, where - sizeof(long));
 }
 
 static bool is_variable(struct memory *memory, unsigned long where)

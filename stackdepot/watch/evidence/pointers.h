@@ -14,6 +14,7 @@ unsigned long find_pointers(const struct objects *objects, struct sdepot_range r
 void find_pointers_in(const struct objects *objects, const struct memory *memory,
 			 struct object *object, pointer_fn fn, void *data);
 bool pointer_is_bookkeeping(unsigned long where, unsigned long value, const struct object *target);
+bool pointer_on_stack_is_stale(const struct task_struct *owner, const struct object *target);
 bool pointer_is_direct(unsigned long value, const struct object *target);
 enum hold pointer_hold(struct memory *memory, unsigned long where, unsigned long value,
 		       const struct object *target);

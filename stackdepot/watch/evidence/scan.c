@@ -93,6 +93,8 @@ static void follow(void *data, unsigned long where, unsigned long value, struct 
 		    pointer_is_bookkeeping(where, value, target) ||
 		    slab_word_is_dead(&scan->memo, where) || memory_is_vacated(&scan->memory, where))
 			return;
+	} else if (pointer_on_stack_is_stale(scan->task, target)) {
+		return;
 	}
 	if (is_drivers)
 		note_holder(scan, where, value, target);
