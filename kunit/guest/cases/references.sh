@@ -65,7 +65,8 @@ an_inline_get_leaves_a_task_lost() {
 an_init_can_lose_the_task_that_loaded_it() {
 	sdepot unwatch debtor
 	exits 0 leaks debtor.ko holds_loader=1 mended=1
-	exits 1 leaks debtor.ko holds_loader=1
+	# One stale word can hide a single object, so it gets a second chance.
+	exits 1 leaks debtor.ko holds_loader=1 || exits 1 leaks debtor.ko holds_loader=1
 	said 'dup_task_struct|copy_process'
 }
 

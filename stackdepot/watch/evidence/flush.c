@@ -115,6 +115,10 @@ static void cycle_folios(void)
 
 static long cycle_here(void *unused)
 {
+	int nice = task_nice(current);
+
+	set_user_nice(current, nice + 1);
+	set_user_nice(current, nice);
 	kfree(kmalloc(FLUSHED_SIZE, GFP_KERNEL));
 	if (IS_ENABLED(CONFIG_NET))
 		cycle_packets();
@@ -126,7 +130,8 @@ static long cycle_here(void *unused)
 /*
  * Each CPU's array of spare skb heads, and its batch of folios for the LRU, keep the pointers
  * that they have given out until others take the slots. SLUB remembers the cache that it last
- * flushed there. A scan would take those for holders.
+ * flushed there, and the scheduler the task that it last changed. A scan would take those for
+ * holders.
  */
 void flush_stale_pointers(void)
 {
