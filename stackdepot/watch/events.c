@@ -124,9 +124,10 @@ void __event_alloc(unsigned long key, size_t size, enum allocator allocator, boo
 	rcu_read_unlock_sched_notrace();
 }
 
-/* Call @fn for each watch that the current stack belongs to. */
+typedef void (*driver_fn)(struct watch *watch, unsigned long key);
+
 struct for_drivers {
-	void (*fn)(struct watch *watch, unsigned long key);
+	driver_fn fn;
 	unsigned long key;
 };
 
@@ -146,7 +147,8 @@ static void count_missed(struct watch *watch, unsigned long unused)
 	atomic_long_inc(&watch->missed);
 }
 
-static void for_each_driver_here(void (*fn)(struct watch *watch, unsigned long key), unsigned long key)
+/* Call @fn for each watch that the current stack belongs to. */
+static void on_drivers_here(driver_fn fn, unsigned long key)
 {
 	struct for_drivers job = { fn, key };
 
@@ -157,7 +159,7 @@ static void for_each_driver_here(void (*fn)(struct watch *watch, unsigned long k
 /* An allocator is about to run, and its result will not be seen. */
 void event_missed(void)
 {
-	for_each_driver_here(count_missed, 0);
+	on_drivers_here(count_missed, 0);
 }
 
 static __always_inline void remove(struct watch *watch, unsigned long key)
@@ -171,7 +173,7 @@ static __always_inline void remove(struct watch *watch, unsigned long key)
 /* The caller has done its part to free a slab object that others may have come to share. */
 void event_free_if_driver(const void *addr)
 {
-	for_each_driver_here(remove, key_of(KEY_SLAB, addr));
+	on_drivers_here(remove, key_of(KEY_SLAB, addr));
 }
 
 void __event_free(unsigned long key)
