@@ -53,7 +53,7 @@ static noinline int spill_pinned_pages(void)
 	return pinned == COUNT ? 0 : -EFAULT;
 }
 
-/* Where the kernel gives huge pages, these are such. Unmapping a part queues each for a split. */
+/* The buffer gets transparent huge pages. A partial unmap puts each on the deferred split queue. */
 static noinline int spill_huge_pages(void)
 {
 	unsigned long buffer = vm_mmap(NULL, 0, SZ_16M, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);

@@ -57,7 +57,7 @@ all_are_clean() {
 		start_stress
 		# To save time. The watcher's workers still compete with stress-ng as equals.
 		renice -n -15 $$
-		# At its usual nice of 19 it can starve inside an RCU read section, which is a stall.
+		# At nice 19, khugepaged can starve inside an RCU read section, and cause an RCU stall.
 		if pidof khugepaged >/dev/null; then renice 0 "$(pidof khugepaged)"; fi
 	fi
 	load sdepot

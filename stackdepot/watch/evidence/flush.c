@@ -117,6 +117,7 @@ static long cycle_here(void *unused)
 {
 	int nice = task_nice(current);
 
+	/* A change of priority makes the scheduler remember this worker in place of another task. */
 	set_user_nice(current, nice + 1);
 	set_user_nice(current, nice);
 	kfree(kmalloc(FLUSHED_SIZE, GFP_KERNEL));

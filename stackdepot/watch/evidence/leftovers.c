@@ -32,8 +32,8 @@ struct search {
 	struct slab_memo memo;
 	struct sdepot_range where;
 	sdepot_id_t allocated_at;	/* of @where, or 0 if the driver did not allocate that */
-	unsigned long key;		/* its entry in the ledger, if the driver did */
-	u64 recorded;
+	unsigned long key;		/* of @where in the ledger, if @allocated_at is set */
+	u64 recorded;			/* the time of that entry */
 	unsigned int found;
 	bool is_dangerous;		/* something could not be cancelled */
 	char text[SDEPOT_MAX_TEXT];

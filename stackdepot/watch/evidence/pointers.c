@@ -110,7 +110,7 @@ static bool is_vm_struct(unsigned long addr, unsigned long start)
 	       peek_word((unsigned long)area.pages) == (unsigned long)page_behind(start);
 }
 
-/* The lists that an LRU folio is on, such as that of huge pages to split, hold no reference. */
+/* The LRU and the deferred split queue point into an LRU folio, but hold no reference to it. */
 static bool is_lru_link(unsigned long value, const struct object *target)
 {
 	unsigned long offset = value - object_address(target), in_page = offset % sizeof(struct page);

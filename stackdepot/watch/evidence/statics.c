@@ -81,7 +81,7 @@ static noinline struct sdepot_range kernel_variable_around(unsigned long addr)
 	return (struct sdepot_range){ addr - offset, size };
 }
 
-/* Stripping takes the symbols of a module's static variables. */
+/* Whether @mod's static variables have symbols. Those of a stripped module have none. */
 bool statics_have_symbols(const struct module *mod)
 {
 	unsigned int i;
